@@ -1,0 +1,1 @@
+"""Formulas: reading them, their domains, the table of functions, evaluation at a point, and time limits."""
