@@ -1,0 +1,1 @@
+"""Checking claims: equalities, inequalities and chains over a domain."""
