@@ -1,0 +1,1 @@
+"""The two papers: their claim files, and the cross-checks that the audit runs."""

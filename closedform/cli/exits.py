@@ -1,0 +1,13 @@
+"""Exit statuses."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    # A shell reports a process ended by a signal as 128 plus its number.
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
