@@ -3,3 +3,6 @@
 DEFAULT_SECONDS = 30.0
 MAX_DIGITS = 100_000
 MAX_WORKER_BYTES = 4 * 2**30
+MAX_FORMULA_CHARACTERS = 20_000
+MAX_NESTING = 60  # Every later walk over the tree recurses, and Python's stack holds 1,000 frames.
+MAX_NUMBER_DIGITS = 4_000  # Of a literal, its exponent included. Python converts up to 4,300 digits to and from text.
