@@ -48,7 +48,14 @@ def is_known(name: str) -> bool:
 
 
 def user_call(name: str, args: Sequence[sp.Basic]) -> sp.Expr:
-    return applied(sp.Function(name), *map(value, args))
+    return applied(sp.Function(name), *map(_argument, args))
+
+
+def _argument(node: Any) -> sp.Basic:
+    """A user's function also takes a list or an event, as in P(X > 1)."""
+    if isinstance(node, nodes.STATEMENTS):
+        return nodes.condition(node)
+    return bare(sp.Tuple, *map(_argument, node.args)) if isinstance(node, sp.Tuple) else value(node)
 
 
 def unknown_function(name: str) -> str:
