@@ -1,0 +1,94 @@
+"""Parameter values: reading them exactly, and putting them into a family's formulas."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from closedform.formula.build import unevaluated
+from closedform.formula.errors import InputError
+from closedform.formula.worker import OutOfTime, isolated
+
+# SymPy writes gamma(n), digamma(n) and their kin out in full, which is unreadable above this and hangs far above it.
+LARGEST_WRITTEN_OUT = 12
+# A power of numbers is left standing above this exponent, for the same reason.
+LARGEST_EXPONENT = 64
+PARAMETER_SECONDS = 10.0
+_WRITTEN_OUT = (sp.gamma, sp.loggamma, sp.polygamma, sp.digamma, sp.factorial, sp.binomial, sp.beta, sp.harmonic)
+_WRITTEN_OUT += (sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial)  # type: ignore[assignment]
+
+
+def exact(value: Any, place: str) -> sp.Expr:
+    """A number, a name or a formula as an evaluated SymPy expression. Decimals are exact."""
+    if isinstance(value, str):
+        value = _parsed(value, place)
+    if isinstance(value, sp.Expr):
+        return value.xreplace({number: sp.Rational(str(number)) for number in value.atoms(sp.Float)})
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return sp.Rational(int(value.numerator), int(value.denominator))
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
+        return sp.Rational(repr(float(value)))
+    raise InputError(f"{place} must be a finite number, a name or a formula, not {value!r}.")
+
+
+def _parsed(text: str, place: str) -> sp.Basic:
+    from closedform.formula.reading import read  # Most parameters are not text, and the grammar is slow to load.
+
+    tree = read(text)
+    try:
+        return tree if tree.is_Atom else isolated(evaluated, tree, seconds=PARAMETER_SECONDS)
+    except OutOfTime:
+        raise InputError(f"{place} takes too long to evaluate: {text}.") from None
+
+
+def evaluated(expr: sp.Basic) -> sp.Basic:
+    """A formula as written, with SymPy's harmless evaluation applied."""
+    return _rebuilt(expr.func, [evaluated(arg) for arg in expr.args]) if expr.args else expr
+
+
+def substituted(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """`expr.xreplace(values)`, except that gamma(10**6) and the like are not written out.
+
+    >>> a = sp.Symbol("a")
+    >>> substituted(sp.loggamma(a) + a / 2, {a: sp.Integer(10**6)})
+    500000 + loggamma(1000000)
+    """
+    if expr in values:
+        return values[expr]
+    if isinstance(expr, sp.Piecewise):
+        return _substituted_cases(expr, values)
+    args = [substituted(arg, values) for arg in expr.args]
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else _rebuilt(expr.func, args)
+
+
+def _substituted_cases(cases: sp.Piecewise, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Conditions go first, because a case that does not apply may have no value."""
+    kept = []
+    for value, condition in cases.args:
+        holds = substituted(condition, values)
+        if holds is not sp.false:
+            kept.append((substituted(value, values), holds))
+        if holds is sp.true:
+            break
+    return sp.Piecewise(*kept) if kept else sp.nan
+
+
+def _rebuilt(head: Any, args: list[sp.Basic]) -> sp.Basic:
+    if head in _WRITTEN_OUT and any(arg.is_Rational and abs(arg) > LARGEST_WRITTEN_OUT for arg in args):
+        return unevaluated(head, args)
+    if head is sp.Pow and all(arg.is_Rational for arg in args) and _is_long_power(*args):
+        return sp.exp(args[1] * sp.log(args[0]), evaluate=False)
+    return head(*args)
+
+
+def _is_long_power(base: sp.Rational, exponent: sp.Rational) -> bool:
+    return base > 0 and base != 1 and abs(exponent) > LARGEST_EXPONENT
+
+
+def fresh_symbol(name: str, beside: Iterable[sp.Basic]) -> sp.Symbol:
+    """A symbol called `name`, or `name_1` and so on if one of the expressions uses that name."""
+    taken = {symbol.name for expr in beside for symbol in expr.atoms(sp.Symbol)}
+    names = [name, *(f"{name}_{number}" for number in range(1, len(taken) + 1))]
+    return sp.Symbol(next(candidate for candidate in names if candidate not in taken))
