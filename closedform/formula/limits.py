@@ -6,3 +6,6 @@ MAX_WORKER_BYTES = 4 * 2**30
 MAX_FORMULA_CHARACTERS = 20_000
 MAX_NESTING = 60  # Every later walk over the tree recurses, and Python's stack holds 1,000 frames.
 MAX_NUMBER_DIGITS = 4_000  # Of a literal, its exponent included. Python converts up to 4,300 digits to and from text.
+MAX_CLAIM_FILE_BYTES = 10 * 2**20
+MAX_KERNEL_TERMS = 10_000_000  # In one sum or product of generated code, which holds all its terms at once.
+MAX_EXPANDED_NODES = 100_000  # Of a claim with its definitions written out.

@@ -1,0 +1,36 @@
+"""The functions that every target spells, each with the error allowed to the library that computes it.
+
+Any other function of the formula table is replaced by its definition there, or refused.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The result is within `forward` roundings of the true value at arguments moved by `backward` roundings."""
+
+    forward: int
+    backward: int = 0
+
+
+EXACT = Accuracy(0)
+ELEMENTARY = Accuracy(8)  # NumPy's vector loops are within 4 units in the last place, each of two roundings.
+SPECIAL = Accuracy(32, 8)  # Near a zero, and far out in a tail, SciPy is only as good as the function's conditioning.
+ITERATED = Accuracy(2048, 32)  # Series and continued fractions whose length grows with a parameter.
+
+_GROUPS = {
+    EXACT: "Abs/1 floor/1 ceiling/1 sign/1",
+    Accuracy(1): "sqrt/1",
+    ELEMENTARY: "pow/2 exp/1 expm1/1 log/1 log1p/1 log2/1 log10/1 sin/1 cos/1 tan/1 asin/1 acos/1 atan/1 sinh/1 cosh/1"
+    " tanh/1 asinh/1 acosh/1 atanh/1",
+    SPECIAL: "gamma/1 rgamma/1 loggamma/1 digamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
+    " elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
+    ITERATED: "polygamma/2 erfi/1 dawson/1 uppergamma/2 lowergamma/2 incomplete_beta/3 chi2_cdf/2 t_cdf/2 besseli/2"
+    " besselk/2 besselj/2 bessely/2 zeta/1 Ei/1 LambertW/1",
+}
+PRIMITIVES = {
+    (name, int(count)): accuracy
+    for accuracy, group in _GROUPS.items()
+    for name, count in (entry.split("/") for entry in group.split())
+}

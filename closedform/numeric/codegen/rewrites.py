@@ -1,0 +1,180 @@
+"""Rules that keep a formula's value and spare its digits: log1p, expm1, conjugates and log space.
+
+A rule takes a node whose operands are already rewritten, and gives a better one or None.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from closedform.numeric.codegen.node import ONE, ZERO, Node, node, product, total, transformed, where
+
+Factor = tuple[Node, int]  # With the power 1 or -1.
+
+_NEVER_NEGATIVE = ("exp", "sqrt", "Abs", "cosh", "erfc", "normal_cdf", "size")
+_KEEP_SIGN = ("add", "mul", "div", "sum", "product", "gamma", "rgamma", "min", "max", "log1p", "expm1")
+
+
+class Signs:
+    """What is plainly not negative, given comparisons that hold on the whole domain."""
+
+    def __init__(self, comparisons: Iterable[Node]) -> None:
+        pairs = [each.args for each in comparisons if each.op in ("lt", "le")]
+        self.gaps = {frozenset(_shape(term) for term in terms(high - low)) for low, high in pairs}
+        self.gaps |= {frozenset([_shape(high)]) for low, high in pairs if self.nonnegative(low)}
+
+    def nonnegative(self, value: Node) -> bool:
+        if value.op == "number":
+            return bool(value.data >= 0)
+        if value.op in _NEVER_NEGATIVE or frozenset(map(_shape, terms(value))) in self.gaps:
+            return len(set(terms(value))) == len(terms(value))
+        if value.op == "pow":
+            return self.nonnegative(value.args[0]) or (value.args[1].op == "number" and value.args[1].data % 2 == 0)
+        if value.op == "range":
+            return self.nonnegative(value.args[0])
+        return value.op in _KEEP_SIGN and all(map(self.nonnegative, value.args))
+
+
+def _shape(term: Node) -> object:
+    """A condition on x[i] holds whatever the index."""
+    return term.data[0] if term.op == "entries" else term
+
+
+def terms(value: Node) -> list[Node]:
+    found, pending = [], [(value, False)]
+    while pending:
+        term, negated = pending.pop()
+        if term.op in ("add", "neg"):
+            pending += [(arg, negated != (term.op == "neg")) for arg in reversed(term.args)]
+        else:
+            found.append(-term if negated else term)
+    return found
+
+
+def factors(value: Node, power: int = 1) -> Iterator[Factor]:
+    if value.op in ("mul", "div"):
+        yield from factors(value.args[0], power)
+        yield from factors(value.args[1], power if value.op == "mul" else -power)
+    elif value.op == "neg":
+        yield -ONE, 1
+        yield from factors(value.args[0], power)
+    else:
+        yield value, power
+
+
+def _quotient(parts: Sequence[Factor]) -> Node:
+    return product(part for part, power in parts if power > 0) / product(part for part, power in parts if power < 0)
+
+
+def _without(parts: list[Node], *unwanted: Node) -> Node:
+    rest = list(parts)
+    for part in unwanted:
+        rest.remove(part)
+    return total(rest)
+
+
+def _log(value: Node, signs: Signs) -> Node:
+    plain = node("log", value)
+    return log_of_product(plain, signs) or log_near_one(plain, signs) or plain
+
+
+def _logarithm(value: Node, signs: Signs) -> Node | None:
+    """The logarithm of a factor that overflows long before its logarithm does."""
+    if value.op == "exp":
+        return value.args[0]
+    if value.op not in ("gamma", "rgamma", "pow", "product") or not signs.nonnegative(value.args[0]):
+        return None
+    if value.op == "product":
+        return node("sum", _log(value.args[0], signs), data=value.data)
+    if value.op == "pow":
+        return _log_of_power(*value.args, signs=signs)
+    return node("loggamma", *value.args) * (1 if value.op == "gamma" else -1)
+
+
+def _log_of_power(base: Node, exponent: Node, signs: Signs) -> Node | None:
+    if exponent.op == "number":
+        inner = _logarithm(base, signs)
+        return inner and exponent * inner
+    return exponent * _log(where(node("eq", exponent, ZERO), ONE, base), signs)  # 0**0 is 1.
+
+
+def _split(value: Node, signs: Signs) -> tuple[list[Node], Node]:
+    """The logarithms of the factors that can overflow, and the product of the others."""
+    parts = [(part, power, _logarithm(part, signs)) for part, power in factors(value)]
+    logs = [log * power for _, power, log in parts if log]
+    return logs, _quotient([(part, power) for part, power, log in parts if not log])
+
+
+def log_near_one(value: Node, signs: Signs) -> Node | None:
+    """log(1 + x) is log1p(x)."""
+    if value.op != "log":
+        return None
+    inside = value.args[0]
+    if inside.op == "where":
+        return where(inside.args[0], *(_log(branch, signs) for branch in inside.args[1:]))
+    if ONE not in (parts := terms(inside)):
+        return None
+    rest = _without(parts, ONE)
+    if rest.op == "exp":
+        return node("max", rest.args[0], ZERO) + node("log1p", node("exp", -abs(rest.args[0])))
+    return ZERO if rest is ZERO else node("log1p", rest)
+
+
+def log_of_product(value: Node, signs: Signs) -> Node | None:
+    """log(a·exp(x)·Γ(y)·b**z) is log(a) + x + logΓ(y) + z·log(b)."""
+    if value.op != "log":
+        return None
+    logs, rest = _split(value.args[0], signs)
+    return total(logs) + _log(rest, signs) if logs else None
+
+
+def product_in_log_space(value: Node, signs: Signs) -> Node | None:
+    """Factors that can overflow each other, such as Γ(a)/Γ(b), are joined in one exponential."""
+    if value.op not in ("mul", "div"):
+        return None
+    logs, rest = _split(value, signs)
+    return rest * node("exp", total(logs)) if len(logs) > 1 else None
+
+
+def power_near_one(value: Node, signs: Signs) -> Node | None:
+    """(1 + x)**y is exp(y·log1p(x))."""
+    if value.op != "pow" or value.args[0].op != "add" or ONE not in terms(value.args[0]):
+        return None
+    log = _logarithm(value, signs)
+    return log and node("exp", log)
+
+
+def exp_minus_one(value: Node, signs: Signs) -> Node | None:
+    """exp(x) - 1 is expm1(x), and b**x - 1 is expm1(x·log b)."""
+    parts = terms(value) if value.op == "add" else []
+    for part in parts:
+        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
+        if -sign in parts and size.op in ("exp", "pow") and (log := _logarithm(size, signs)):
+            return sign * node("expm1", log) + _without(parts, part, -sign)
+    return None
+
+
+def conjugate_roots(value: Node, signs: Signs) -> Node | None:
+    """√a - √b is (a - b)/(√a + √b)."""
+    if value.op != "add":
+        return None
+    first, second = sorted(value.args, key=lambda term: term.op == "neg")
+    if first.op != "sqrt" or (-second).op != "sqrt":
+        return None
+    # Only a sum of two zeros is below the smallest normal number, and then the quotient should be 0.
+    return (first.args[0] - (-second).args[0]) / node("max", first - second, Fraction(sys.float_info.min))
+
+
+RULES: tuple[Callable[[Node, Signs], Node | None], ...] = (
+    log_of_product,
+    log_near_one,
+    product_in_log_space,
+    power_near_one,
+    exp_minus_one,
+    conjugate_roots,
+)
+
+
+def rewritten(outputs: Sequence[Node], signs: Signs) -> list[Node]:
+    """The outputs, with the first rule that fits applied at each node."""
+    return transformed(outputs, lambda value: next(filter(None, (rule(value, signs) for rule in RULES)), value))
