@@ -9,15 +9,16 @@ import sympy as sp
 
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
+from closedform.formula.reading import read
 from closedform.formula.worker import OutOfTime, isolated
 
 # SymPy writes gamma(n), digamma(n) and their kin out in full, which is unreadable above this and hangs far above it.
 LARGEST_WRITTEN_OUT = 12
-# A power of numbers is left standing above this exponent, for the same reason.
-LARGEST_EXPONENT = 64
+# A power of numbers is left standing if it has more digits than this, for the same reason.
+LONGEST_POWER = 100
 PARAMETER_SECONDS = 10.0
-_WRITTEN_OUT = (sp.gamma, sp.loggamma, sp.polygamma, sp.digamma, sp.factorial, sp.binomial, sp.beta, sp.harmonic)
-_WRITTEN_OUT += (sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial)  # type: ignore[assignment]
+_WRITTEN_OUT = {sp.gamma, sp.loggamma, sp.polygamma, sp.digamma, sp.factorial, sp.binomial, sp.beta, sp.harmonic}
+_WRITTEN_OUT |= {sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial}
 
 
 def exact(value: Any, place: str) -> sp.Expr:
@@ -34,8 +35,6 @@ def exact(value: Any, place: str) -> sp.Expr:
 
 
 def _parsed(text: str, place: str) -> sp.Basic:
-    from closedform.formula.reading import read  # Most parameters are not text, and the grammar is slow to load.
-
     tree = read(text)
     try:
         return tree if tree.is_Atom else isolated(evaluated, tree, seconds=PARAMETER_SECONDS)
@@ -78,13 +77,18 @@ def _substituted_cases(cases: sp.Piecewise, values: Mapping[sp.Basic, sp.Basic])
 def _rebuilt(head: Any, args: list[sp.Basic]) -> sp.Basic:
     if head in _WRITTEN_OUT and any(arg.is_Rational and abs(arg) > LARGEST_WRITTEN_OUT for arg in args):
         return unevaluated(head, args)
-    if head is sp.Pow and all(arg.is_Rational for arg in args) and _is_long_power(*args):
-        return sp.exp(args[1] * sp.log(args[0]), evaluate=False)
+    if head is sp.Pow and _is_long_power(*args):
+        return unevaluated(head, args)
+    if any(_is_long_power(*power.args) for arg in args for power in arg.atoms(sp.Pow)):
+        return unevaluated(head, args)  # SymPy's products would write the power out after all.
     return head(*args)
 
 
-def _is_long_power(base: sp.Rational, exponent: sp.Rational) -> bool:
-    return base > 0 and base != 1 and abs(exponent) > LARGEST_EXPONENT
+def _is_long_power(base: sp.Expr, exponent: sp.Expr) -> bool:
+    if not exponent.is_Rational or abs(exponent) <= 1 or base in (0, 1, -1):
+        return False
+    factor = base.as_coeff_Mul(rational=True)[0]
+    return bool(abs(exponent) * math.log10(max(abs(factor.p), factor.q)) > LONGEST_POWER)
 
 
 def fresh_symbol(name: str, beside: Iterable[sp.Basic]) -> sp.Symbol:
