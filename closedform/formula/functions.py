@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import Any
 
@@ -36,6 +36,8 @@ class Function:
     derivative: str | None = None  # In z, where SymPy's is missing or cancels badly.
     cut: Cut = ()  # Stretches of the real axis on which it is not analytic.
     imaginary_cut: Cut = ()
+    order: str | None = None  # It has no cut when this parameter is an integer.
+    branched: str | None = None  # A second parameter in which it has cuts.
     singular: tuple[str, ...] = ()  # It is singular only where one of these is zero.
     near: dict[int, str] = field(default_factory=dict)  # An elementary form close to a singular point.
     large: str | None = None  # An elementary form for large positive z.
@@ -140,15 +142,17 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("conjugate(z)", sp.conjugate, ("conj",), mpmath="conj", definition="re(z) - sqrt(-1)*im(z)"),
 
     Function("gamma(z)", sp.gamma, ("Gamma",), (r"\Gamma", r"\varGamma"), "gamma", "gamma",
-             singular=(_GAMMA_POLES,), near={0: "gamma(z + 1)/z"}, large="exp(loggamma(z))"),
-    Function("rgamma(z)", special.rgamma, mpmath="rgamma", ball="rgamma", large="exp(-loggamma(z))"),
+             singular=(_GAMMA_POLES,), near={0: "gamma(z + 1)/z"}, large="exp(loggamma(z))",
+             reflection="pi/(sin(pi*z)*gamma(1 - z))"),
+    Function("rgamma(z)", special.rgamma, mpmath="rgamma", ball="rgamma", large="exp(-loggamma(z))",
+             reflection="sin(pi*z)*gamma(1 - z)/pi"),
     Function("loggamma(z)", sp.loggamma, ("lgamma", "gammaln"), mpmath="loggamma", ball="lgamma", cut=NEGATIVE_AXIS,
              singular=(_GAMMA_POLES,), near={0: "loggamma(z + 1) - log(z)"}, large=_STIRLING),
     Function("digamma(z)", sp.digamma, ("psi",), (r"\psi",), "digamma", "digamma", derivative="polygamma(1, z)",
              singular=(_GAMMA_POLES,), near={0: "digamma(z + 1) - 1/z"},
              large="log(z) - 1/(2*z) - 1/(12*z**2) + bounded(z**-4)"),
     Function("trigamma(z)", sp.trigamma, definition="polygamma(1, z)"),
-    Function("polygamma(n, z)", sp.polygamma, mpmath="psi", ball=_polygamma, singular=(_GAMMA_POLES,),
+    Function("polygamma(n, z)", sp.polygamma, mpmath="psi", ball=_polygamma, singular=(_GAMMA_POLES,), branched="n",
              near={0: "polygamma(n, z + 1) - (-1)**n*factorial(n)/z**(n + 1)"},
              large="-(-1)**n*factorial(n)*zeta(n + 1, z)"),
     Function("factorial(z)", sp.factorial, mpmath="factorial", definition="gamma(z + 1)"),
@@ -209,18 +213,20 @@ FUNCTIONS: tuple[Function, ...] = (
              definition="Piecewise((0, Eq(z, 0)), (Root(lowergamma(df/2, x/2)/gamma(df/2) - z, (x, 0, oo)), z <= 1/2),"
                         " (Root(uppergamma(df/2, x/2)/gamma(df/2) - (1 - z), (x, 0, oo)), True))"),
 
-    Function("besselj(nu, z)", sp.besselj, ("jv",), mpmath="besselj", ball=lambda nu, z: z.bessel_j(nu),
+    Function("besselj(nu, z)", sp.besselj, ("jv",), mpmath="besselj", ball=lambda nu, z: z.bessel_j(nu), order="nu",
              cut=NEGATIVE_AXIS, singular=("z",), near={0: "(z/2)**nu*hyper((), (nu + 1,), -z**2/4)/gamma(nu + 1)"},
              large=f"sqrt(2/(pi*z))*(cos(z - pi*nu/2 - pi/4) + {_BESSEL_ERROR})",
              waves=f"{_hankel('')} + {_hankel('-')}"),
     Function("bessely(nu, z)", sp.bessely, ("yv",), mpmath="bessely", ball=lambda nu, z: z.bessel_y(nu),
              cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(2/(pi*z))*(sin(z - pi*nu/2 - pi/4) + {_BESSEL_ERROR})",
              waves=f"({_hankel('')} - {_hankel('-')})/sqrt(-1)"),
-    Function("besseli(nu, z)", sp.besseli, ("iv",), mpmath="besseli", ball=lambda nu, z: z.bessel_i(nu),
+    Function("besseli(nu, z)", sp.besseli, ("iv",), mpmath="besseli", ball=lambda nu, z: z.bessel_i(nu), order="nu",
              cut=NEGATIVE_AXIS, singular=("z",), near={0: "(z/2)**nu*hyper((), (nu + 1,), z**2/4)/gamma(nu + 1)"},
              large=f"exp(z)*(1 + {_BESSEL_ERROR})/sqrt(2*pi*z)"),
     Function("besselk(nu, z)", sp.besselk, ("kv",), mpmath="besselk", ball=lambda nu, z: z.bessel_k(nu),
-             cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + {_BESSEL_ERROR})"),
+             cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + {_BESSEL_ERROR})",
+             near={0: "Piecewise((-log(z/2) - EulerGamma + bounded(z), Eq(nu, 0)),"
+                      " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"}),
     Function("bessel_amplitude(nu, z)", special.bessel_amplitude,
              definition="(2*z)**(nu + 1/2)*hyperu(nu + 1/2, 2*nu + 1, 2*z)"),
     Function("airyai(z)", sp.airyai, ("Ai",), mpmath="airyai", ball="airy_ai",
@@ -244,7 +250,7 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("dirichlet_eta(z)", sp.dirichlet_eta, mpmath="altzeta", ball=acb.dirichlet_eta),
     Function("polylog(s, z)", sp.polylog, mpmath="polylog", ball=lambda s, z: z.polylog(s), cut=FROM_ONE,
              singular=("1 - z",), near={0: "z*(1 + bounded(2**(Abs(s) + 1)*z))"}),
-    Function("lerchphi(z, s, a)", sp.lerchphi, mpmath="lerchphi", ball=acb.lerch_phi, cut=FROM_ONE,
+    Function("lerchphi(z, s, a)", sp.lerchphi, mpmath="lerchphi", ball=acb.lerch_phi, cut=FROM_ONE, branched="a",
              singular=("1 - z",)),
     Function("Ei(z)", sp.Ei, mpmath="ei", ball="ei", singular=("z",), cut=NEGATIVE_AXIS,
              near={0: "EulerGamma + log(Abs(z)) + z*hyper((1, 1), (2, 2), z)"},
@@ -270,25 +276,30 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("elliptic_e(z)", sp.elliptic_e, ("ellipe",), mpmath="ellipe", ball=acb.elliptic_e, cut=FROM_ONE,
              derivative="-pi*hyper((1/2, 3/2), (2,), z)/8", singular=("1 - z",),
              near={1: "1 + bounded((1 - z)*log(16/(1 - z)))"}),
-    Function("elliptic_e(phi, z)", sp.elliptic_e, mpmath="ellipe", ball=acb.elliptic_e_inc, cut=FROM_ONE),
-    Function("elliptic_f(phi, z)", sp.elliptic_f, mpmath="ellipf", ball=acb.elliptic_f, cut=FROM_ONE),
+    Function("elliptic_e(phi, z)", sp.elliptic_e, mpmath="ellipe", ball=acb.elliptic_e_inc, cut=FROM_ONE,
+             branched="phi"),
+    Function("elliptic_f(phi, z)", sp.elliptic_f, mpmath="ellipf", ball=acb.elliptic_f, cut=FROM_ONE,
+             branched="phi"),
     Function("elliptic_pi(n, z)", sp.elliptic_pi, mpmath="ellippi", ball=acb.elliptic_pi, cut=FROM_ONE,
-             singular=("1 - z", "1 - n")),
+             singular=("1 - z", "1 - n"), branched="n"),
     Function("hyperu(a, b, z)", special.hyperu, mpmath="hyperu", ball=lambda a, b, z: z.hypgeom_u(a, b),
              derivative="-a*hyperu(a + 1, b + 1, z)", cut=NEGATIVE_AXIS, singular=("z",),
              large="z**-a*(1 + bounded(4*(Abs(a) + Abs(b) + 1)**2/z))"),
 
-    Function("legendre(n, z)", sp.legendre, mpmath="legendre", ball=lambda n, z: z.legendre_p(n), cut=((-inf, -1),),
+    Function("legendre(n, z)", sp.legendre, mpmath="legendre", ball=lambda n, z: z.legendre_p(n),
+             cut=((-inf, -1),), order="n",
              derivative="n*(n + 1)*hyper((1 - n, n + 2), (2,), (1 - z)/2)/2"),
-    Function("chebyshevt(n, z)", sp.chebyshevt, mpmath="chebyt", ball=lambda n, z: z.chebyshev_t(n), cut=((-inf, -1),)),
-    Function("chebyshevu(n, z)", sp.chebyshevu, mpmath="chebyu", ball=lambda n, z: z.chebyshev_u(n), cut=((-inf, -1),)),
+    Function("chebyshevt(n, z)", sp.chebyshevt, mpmath="chebyt", ball=lambda n, z: z.chebyshev_t(n),
+             cut=((-inf, -1),), order="n"),
+    Function("chebyshevu(n, z)", sp.chebyshevu, mpmath="chebyu", ball=lambda n, z: z.chebyshev_u(n),
+             cut=((-inf, -1),), order="n"),
     Function("hermite(n, z)", sp.hermite, mpmath="hermite", ball=lambda n, z: z.hermite_h(n)),
     Function("laguerre(n, z)", sp.laguerre, definition="assoc_laguerre(n, 0, z)"),
     Function("assoc_laguerre(n, a, z)", sp.assoc_laguerre, mpmath="laguerre", ball=lambda n, a, z: z.laguerre_l(n, a)),
     Function("gegenbauer(n, a, z)", sp.gegenbauer, mpmath="gegenbauer", ball=lambda n, a, z: z.gegenbauer_c(n, a),
-             cut=((-inf, -1),)),
+             cut=((-inf, -1),), order="n"),
     Function("jacobi(n, a, b, z)", sp.jacobi, mpmath="jacobi", ball=lambda n, a, b, z: z.jacobi_p(n, a, b),
-             cut=((-inf, -1),)),
+             cut=((-inf, -1),), order="n"),
     Function("fibonacci(z)", sp.fibonacci, mpmath="fibonacci",
              definition="(((1 + sqrt(5))/2)**z - cos(pi*z)*((1 + sqrt(5))/2)**-z)/sqrt(5)"),
     Function("bernoulli(z)", sp.bernoulli, definition="Piecewise((1, Eq(z, 0)), (-z*zeta(1 - z), True))"),
@@ -297,6 +308,23 @@ FUNCTIONS: tuple[Function, ...] = (
 
 BY_HEAD = {(function.head, len(function.parameters)): function for function in FUNCTIONS}
 BY_NAME = {(function.name, len(function.parameters)): function for function in FUNCTIONS}
+
+
+BOUNDED = Function("bounded(z)", None)
+
+
+@cache
+def hypergeometric(p: int, q: int, whole: tuple[bool, ...] = ()) -> Function:
+    """pFq. For 2F1, `whole` says which of a-b, a-c, b-c and a+b-c are integers, which balls cannot show."""
+    names = [*(f"a{i}" for i in range(p)), *(f"b{i}" for i in range(q)), "z"]
+
+    def ball(*args: acb) -> acb:
+        if whole:
+            return args[-1].hypgeom_2f1(*args[:-1], **dict(zip(("ab", "ac", "bc", "abc"), whole, strict=True)))
+        return args[-1].hypgeom(list(args[:p]), list(args[p:-1]))
+
+    cut, singular = ((), ()) if p <= q else (FROM_ONE, ("1 - z",)) if p == q + 1 else (((0, inf),), ("z",))
+    return Function(f"hyper({', '.join(names)})", sp.hyper, ball=ball, cut=cut, singular=singular)
 
 
 def _on_reals(z: acb, method: str) -> acb:

@@ -1,0 +1,316 @@
+"""From a SymPy expression to a tree for numerical work, with derivatives, and back."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import sympy as sp
+from gmpy2 import mpq
+from sympy.core.function import ArgumentIndexError
+from sympy.core.relational import Relational
+
+from closedform.formula import special, tree
+from closedform.formula.build import unevaluated
+from closedform.formula.errors import InputError
+from closedform.formula.functions import BOUNDED, BY_HEAD, BY_NAME, Function, hypergeometric
+from closedform.formula.reading import read
+from closedform.formula.tree import ONE, ZERO, Node, Op
+
+Scope = Mapping[str, Node]
+
+# Short sums are written out, which keeps rationals exact. Sums over entries x[i] always are.
+SHORT_SUM = 12
+MAX_WRITTEN_OUT = 10**6
+
+_CONSTANTS = {
+    sp.pi: tree.PI,
+    sp.E: tree.exp(ONE),
+    sp.I: tree.IMAGINARY_UNIT,
+    sp.EulerGamma: tree.make(Op.CONSTANT, "const_euler"),
+    sp.Catalan: tree.make(Op.CONSTANT, "const_catalan"),
+    sp.GoldenRatio: (tree.number(5) ** tree.HALF + 1) / 2,
+    sp.oo: tree.INFINITY,
+    -sp.oo: tree.MINUS_INFINITY,
+}
+_RANGED = {sp.Integral: Op.INTEGRAL, sp.Sum: Op.SUM, sp.Product: Op.PRODUCT, special.Root: Op.ROOT}
+_TRUE_WHERE = {"<": (1, 0, 0), "<=": (1, 1, 0), "==": (0, 1, 0), "!=": (1, 0, 1), ">=": (0, 1, 1), ">": (0, 0, 1)}
+
+
+def lower(expr: sp.Basic, at: Mapping[str, Any] | None = None) -> Node:
+    """The tree of `expr`, with the exact values in `at`. An indexed variable's value is a list that starts at 1."""
+    scope: dict[str, Node] = {}
+    for name, value in (at or {}).items():
+        _enter(scope, name.replace(" ", ""), value)
+    return _lower(expr, scope)
+
+
+def _enter(scope: dict[str, Node], name: str, value: Any, index: tuple[int, ...] = ()) -> None:
+    if isinstance(value, list | tuple | sp.Tuple):
+        for position, entry in enumerate(value, 1):
+            _enter(scope, name, entry, (*index, position))
+    else:
+        node = tree.number(value) if isinstance(value, int) else _lower(value, {})
+        scope[_entry_name(name, index) if index else name] = node
+
+
+def _entry_name(base: str, index: Sequence[Any]) -> str:
+    return f"{base}[{','.join(map(str, index))}]"
+
+
+def _lower(expr: Any, scope: Scope) -> Node:
+    if expr.is_Symbol or expr.is_Indexed:
+        return _lookup(_variable_name(expr, scope), scope)
+    if expr.is_Rational:
+        return tree.number(mpq(expr.p, expr.q))
+    if expr.is_Add:
+        return tree.add([(_lower(arg, scope), 1) for arg in expr.args])
+    if expr.is_Mul:
+        return tree.multiply([(_lower(arg, scope), 1) for arg in expr.args])
+    if expr.is_Pow:
+        base, exponent = _lower(expr.base, scope), _lower(expr.exp, scope)
+        return tree.exp(exponent) if expr.base is sp.E else tree.power(base, exponent)
+    if function := BY_HEAD.get((type(expr), len(expr.args))):
+        return apply(function, *(_lower(arg, scope) for arg in expr.args))
+    if expr in _CONSTANTS:
+        return _CONSTANTS[expr]
+    return _lower_construct(expr, scope)
+
+
+def _lookup(name: str, scope: Scope) -> Node:
+    return scope.get(name) or tree.variable(name)
+
+
+def _unused(name: str, scope: Scope) -> str:
+    while any(name in value.free for value in scope.values()):
+        name += "'"
+    return name
+
+
+def _variable_name(expr: Any, scope: Scope) -> str:
+    if not expr.is_Indexed:
+        return f"{expr.name}'{expr.dummy_index}" if expr.is_Dummy else expr.name
+    index = [_lower(part, scope) for part in expr.indices]
+    if not all(map(tree.is_integer, index)):
+        raise InputError(f"The index of {expr} needs a whole-number value, or a sum with whole-number limits.")
+    return _entry_name(expr.base.name, [part.data for part in index])
+
+
+def _lower_construct(expr: Any, scope: Scope) -> Node:
+    if type(expr) in _RANGED:
+        return _ranged(_RANGED[type(expr)], expr.function, expr.limits, scope)
+    match expr:
+        case sp.Piecewise():
+            return _piecewise(expr.args, scope)
+        case sp.Max() | sp.Min():
+            result, *others = (_lower(arg, scope) for arg in expr.args)
+            for other in others:
+                below, above = (other, result) if isinstance(expr, sp.Max) else (result, other)
+                result = tree.cases(result - other, below, other, above)
+            return result
+        case sp.hyper():
+            top, bottom = ([_lower(arg, scope) for arg in row] for row in expr.args[:2])
+            return hyper(top, bottom, _lower(expr.args[2], scope))
+        case sp.Limit():
+            name, side = _variable_name(expr.args[1], scope), {"+": 1, "-": -1, "+-": 0}[str(expr.args[3])]
+            bound = _unused(name, scope)
+            body = _lower(expr.args[0], {**scope, name: tree.variable(bound)})
+            return tree.make(Op.LIMIT, bound, (body, _lower(expr.args[2], scope), tree.number(side)))
+        case sp.Derivative():
+            return _lower_derivative(expr.expr, expr.variable_count, scope)
+        case sp.Subs():
+            pairs = zip(expr.variables, expr.point, strict=True)
+            return _lower(expr.expr, {**scope, **{_variable_name(x, scope): _lower(v, scope) for x, v in pairs}})
+        case sp.Float():
+            return _lower(sp.Rational(expr), scope)
+        case sp.UnevaluatedExpr():
+            return _lower(expr.args[0], scope)
+    if expr in (sp.nan, sp.zoo):
+        return tree.undefined("no case applies" if expr is sp.nan else "a pole")
+    if type(expr).__name__ == BOUNDED.name and "" in scope:
+        return tree.call(BOUNDED, _lower(expr.args[0], scope))
+    raise InputError(f"{type(expr).__name__} has no numerical value here: {str(expr)[:80]}")
+
+
+def _piecewise(pieces: Sequence[Any], scope: Scope) -> Node:
+    if not pieces:
+        return tree.undefined("no case applies")
+    value, condition = pieces[0].args
+    verdict = _choose(condition, ONE, ZERO, scope)
+    if verdict is ONE:
+        return _lower(value, scope)
+    rest = _piecewise(pieces[1:], scope)
+    return rest if verdict is ZERO else _choose(condition, _lower(value, scope), rest, scope)
+
+
+def _choose(condition: Any, yes: Node, no: Node, scope: Scope) -> Node:
+    match condition:
+        case Relational():
+            left, right = _lower(condition.lhs, scope), _lower(condition.rhs, scope)
+            test = ZERO if left is right else left - right
+            return tree.cases(test, *(yes if holds else no for holds in _TRUE_WHERE[condition.rel_op]))
+        case sp.And() | sp.Tuple():
+            for part in reversed(condition.args):
+                yes = _choose(part, yes, no, scope)
+            return yes
+        case sp.Or():
+            for part in reversed(condition.args):
+                no = _choose(part, yes, no, scope)
+            return no
+        case sp.Not():
+            return _choose(condition.args[0], no, yes, scope)
+        case sp.ITE():
+            return _choose(condition.to_nnf(simplify=False), yes, no, scope)
+    if condition in (sp.true, sp.false):
+        return yes if condition else no
+    raise InputError(f"{condition} is not a condition that can be tested.")
+
+
+def _ranged(op: Op, body: Any, limits: Sequence[Any], scope: Scope) -> Node:
+    if not limits:
+        return _lower(body, scope)
+    if len(limits[-1]) != 3:
+        raise InputError(f"The {op.name.lower()} over {limits[-1][0]} needs both of its limits to have a value.")
+    name, low, high = _variable_name(limits[-1][0], scope), _lower(limits[-1][1], scope), _lower(limits[-1][2], scope)
+    if op in (Op.SUM, Op.PRODUCT) and tree.is_integer(low) and tree.is_integer(high):
+        count = int(high.data - low.data) + 1
+        indexed = any(part.has(sp.Indexed) for part in (body, *limits))
+        if 0 <= count <= (MAX_WRITTEN_OUT if indexed else SHORT_SUM):
+            terms = [(_ranged(op, body, limits[:-1], {**scope, name: low + k}), 1) for k in range(count)]
+            return tree.add(terms) if op is Op.SUM else tree.multiply(terms)
+    bound = _unused(name, scope)
+    return tree.make(op, bound, (_ranged(op, body, limits[:-1], {**scope, name: tree.variable(bound)}), low, high))
+
+
+def _lower_derivative(body: Any, steps: Sequence[Any], scope: Scope) -> Node:
+    if not steps:
+        return _lower(body, scope)
+    name, order = _variable_name(steps[-1][0], scope), _lower(steps[-1][1], scope)
+    if not tree.is_integer(order) or order.data < 0:
+        raise InputError(f"The order of the derivative in {name} must be a whole number.")
+    point, bound = _lookup(name, scope), _unused(name + "'", scope)
+    function = formal = _lower_derivative(body, steps[:-1], {**scope, name: tree.variable(bound)})
+    if not tree.is_opaque(function, bound):
+        for _ in range(int(order.data)):
+            formal = derivative(formal, bound)
+        formal = tree.substitute(formal, {bound: point})
+        # The rules can fail at a kink where the derivative exists, as for x·|x| at 0.
+        if formal.free or not formal.risky or function.risky:
+            return formal
+    return tree.make(Op.DERIVATIVE, bound, (function, point, order))
+
+
+def apply(function: Function, *args: Node) -> Node:
+    """`function(*args)`, through its definition if it has no evaluation of its own."""
+    if function.ball:
+        return tree.call(function, *args)
+    assert function.definition
+    return by_rule(function, function.definition, args)
+
+
+def by_rule(function: Function, rule: str, args: Sequence[Node]) -> Node:
+    """One of the function's rules from the table, at these arguments."""
+    return tree.substitute(_template(rule), dict(zip(function.parameters, args, strict=True)))
+
+
+@cache
+def _template(rule: str) -> Node:
+    return _lower(read(rule, f"{BOUNDED.name} function"), {"": ZERO})  # The empty name marks a rule of ours.
+
+
+def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
+    """The hypergeometric function pFq."""
+    whole: tuple[bool, ...] = ()
+    if (len(top), len(bottom)) == (2, 1):
+        (a, b), c = top, bottom[0]
+        whole = tuple(map(tree.is_integer, (a - b, a - c, b - c, a + b - c)))
+    elif len(top) == len(bottom) + 1 > 2 and z.op is Op.NUMBER and abs(z.data) == 1 and not any(
+        tree.is_integer(a) and a.data <= 0 for a in top
+    ):
+        # Arb sums the series only inside its circle of convergence.
+        k = tree.variable("k of hyper")
+        rising = [(apply(BY_NAME["rf", 2], a, k), 1) for a in top]
+        rising += [(apply(BY_NAME["rf", 2], b, k), -1) for b in (*bottom, ONE)]
+        return tree.make(Op.SUM, k.data, (tree.multiply(rising) * z**k, ZERO, tree.INFINITY))
+    return tree.call(hypergeometric(len(top), len(bottom), whole), *top, *bottom, z)
+
+
+@lru_cache(maxsize=2**14)
+def derivative(node: Node, name: str) -> Node:
+    """The derivative in a real variable. It is undefined at each kink and jump."""
+    if name not in node.free:
+        return ZERO
+    slopes = [derivative(arg, name) for arg in node.args] if node.op not in tree.BINDERS else []
+    match node.op:
+        case Op.VARIABLE:
+            return ONE
+        case Op.ADD:
+            return tree.add(zip(slopes, node.weights, strict=True))
+        case Op.CASES:
+            level = tree.undefined("a kink") if name in node.args[0].free else slopes[2]
+            return tree.cases(node.args[0], slopes[1], level, slopes[3])
+        case Op.CALL if node.data in (tree.RE, tree.IM):
+            return tree.call(node.data, slopes[0])
+        case Op.CALL if node.data is tree.ABS:
+            return tree.cases(node, ZERO, tree.undefined("a kink"), node * tree.call(tree.RE, slopes[0] / node.args[0]))
+        case Op.MUL | Op.POWER | Op.CALL:
+            return tree.add([(_partial(node, i) * slope, 1) for i, slope in enumerate(slopes) if slope is not ZERO])
+    return tree.make(Op.DERIVATIVE, name, (node, tree.variable(name), ONE))
+
+
+def _partial(node: Node, position: int) -> Node:
+    """The derivative in one argument."""
+    arg = node.args[position]
+    if node.op is Op.MUL:
+        lowered = [(base, weight - int(base is arg)) for base, weight in node.terms()]
+        return tree.multiply(term for term in lowered if term[1]) * node.weights[position]
+    if node.op is Op.POWER:
+        return node * tree.log(node.args[0]) if position else node.args[1] * arg ** (node.args[1] - 1)
+    if node.data is tree.FLOOR:
+        return tree.cases(arg - node, ZERO, tree.undefined("a jump"), ZERO)
+    if node.data.head is sp.hyper and position == node.data.main:
+        top = [a for a, name in zip(node.args, node.data.parameters, strict=True) if name[0] == "a"]
+        bottom = node.args[len(top) : -1]
+        ratio = tree.multiply([*((a, 1) for a in top), *((b, -1) for b in bottom)])
+        return ZERO if ratio is ZERO else ratio * hyper([a + 1 for a in top], [b + 1 for b in bottom], arg)
+    if rule := _partial_rule(node.data, position):
+        return tree.substitute(rule, dict(zip(node.data.parameters, node.args, strict=True)))
+    moved = tree.variable("argument")
+    body = tree.call(node.data, *node.args[:position], moved, *node.args[position + 1 :])
+    return tree.make(Op.DERIVATIVE, moved.data, (body, arg, ONE))
+
+
+@cache
+def _partial_rule(function: Function, position: int) -> Node | None:
+    if function.derivative and position == function.main:
+        return _template(function.derivative)
+    if function.head is sp.hyper:
+        return None
+    try:
+        rule = unevaluated(function.head, sp.symbols(function.parameters)).fdiff(position + 1)
+        return None if rule.has(sp.Derivative) else lower(rule)
+    except (ArgumentIndexError, InputError):  # SymPy has no rule, or one in a function that we lack.
+        return None
+
+
+def to_sympy(node: Node) -> sp.Expr | None:
+    """The evaluated SymPy form of a tree without binders or balls. This can be slow: call it under a time limit."""
+    args = [to_sympy(arg) for arg in node.args]
+    if any(arg is None for arg in args):
+        return None
+    weights = [sp.Rational(int(weight.numerator), int(weight.denominator)) for weight in node.weights]
+    match node.op:
+        case Op.NUMBER:
+            return sp.Rational(int(node.data.numerator), int(node.data.denominator))
+        case Op.VARIABLE:
+            return sp.Symbol(node.data, real=True)
+        case Op.CONSTANT | Op.INFINITY:
+            return next(constant for constant, known in _CONSTANTS.items() if known is node)
+        case Op.ADD:
+            return sp.Add(to_sympy(tree.number(node.data)), *map(sp.Mul, weights, args))
+        case Op.MUL:
+            return sp.Mul(*map(sp.Pow, args, weights))
+        case Op.POWER:
+            return sp.Pow(*args)
+        case Op.CALL if node.data.head is not sp.hyper:
+            return node.data.head(*args)
+    return None

@@ -1,0 +1,396 @@
+"""A light form of a formula for numerical work.
+
+Equal subtrees are one object, rationals are exact, and like terms are collected, by rules that hold on principal
+branches for real variables. Building a node takes microseconds, where SymPy's constructors can take any time at all.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum, auto
+from typing import Any, Union
+from weakref import WeakValueDictionary
+
+from gmpy2 import iroot, mpq
+
+from closedform.formula.functions import BY_NAME, Function
+
+MAX_EXACT_BITS = 2**16  # Larger powers stay powers, and are evaluated as balls.
+
+Operand = Union["Node", int, mpq]
+
+
+class Op(Enum):
+    NUMBER = auto()  # data: a rational
+    BALL = auto()  # data: an arb or acb
+    CONSTANT = auto()  # data: the name of an arb constant
+    VARIABLE = auto()  # data: its name
+    INFINITY = auto()
+    UNDEFINED = auto()  # data: the reason, and the sign if it is a known infinity
+    ADD = auto()  # data + Σ weight·arg
+    MUL = auto()  # Π arg^weight
+    POWER = auto()  # args: base, exponent that is not rational
+    CALL = auto()  # data: a Function
+    CASES = auto()  # args: test, then the value where it is negative, zero, positive
+    # These bind the variable named in data, in their first argument.
+    INTEGRAL = auto()  # args: body, low, high; and so the next three
+    SUM = auto()
+    PRODUCT = auto()
+    ROOT = auto()
+    LIMIT = auto()  # args: body, point, side (-1, 0 or 1)
+    DERIVATIVE = auto()  # args: body, point, order
+
+    __hash__ = object.__hash__
+
+
+BINDERS = frozenset({Op.INTEGRAL, Op.SUM, Op.PRODUCT, Op.ROOT, Op.LIMIT, Op.DERIVATIVE})
+_RISKY = BINDERS - {Op.ROOT} | {Op.INFINITY, Op.UNDEFINED}
+
+
+class Node:
+    """`real` and `positive` are true only where that is plain. A `risky` node may have no value at all."""
+
+    __slots__ = ("__weakref__", "args", "data", "free", "op", "positive", "real", "risky", "weights")
+
+    def __init__(self, op: Op, data: Any, args: tuple["Node", ...], weights: tuple[mpq, ...]) -> None:
+        self.op, self.data, self.args, self.weights = op, data, args, weights
+        self.free: frozenset[str] = frozenset({data}) if op is Op.VARIABLE else _NO_NAMES
+        self.risky: bool = op in _RISKY
+        for arg in args:
+            self.risky = self.risky or arg.risky
+            if arg.free:
+                self.free = self.free | arg.free if self.free else arg.free
+        if op in BINDERS:
+            self.free = (args[0].free - {data}) | args[1].free | args[2].free
+        self.real, self.positive = _plain_signs(self)
+
+    def terms(self) -> Iterator[tuple["Node", mpq]]:
+        return zip(self.args, self.weights, strict=True)
+
+    def __add__(self, other: Operand) -> "Node":
+        return add(((self, 1), (_node(other), 1)))
+
+    def __sub__(self, other: Operand) -> "Node":
+        return add(((self, 1), (_node(other), -1)))
+
+    def __rsub__(self, other: Operand) -> "Node":
+        return _node(other) - self
+
+    def __neg__(self) -> "Node":
+        return add(((self, -1),))
+
+    def __mul__(self, other: Operand) -> "Node":
+        other = _node(other)
+        if other.op is Op.NUMBER and other is not ZERO:
+            return add(((self, other.data),))
+        return multiply(((self, 1), (other, 1)))
+
+    def __truediv__(self, other: Operand) -> "Node":
+        return multiply(((self, 1), (_node(other), -1)))
+
+    def __rtruediv__(self, other: Operand) -> "Node":
+        return _node(other) / self
+
+    def __pow__(self, other: Operand) -> "Node":
+        return power(self, _node(other))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+_NO_NAMES: frozenset[str] = frozenset()
+_interned: WeakValueDictionary[Any, Node] = WeakValueDictionary()
+EXP, LOG, ABS, FLOOR, RE, IM, SIN, COS, GAMMA = (
+    BY_NAME[name, 1] for name in ("exp", "log", "Abs", "floor", "re", "im", "sin", "cos", "gamma")
+)
+
+
+def _plain_signs(node: Node) -> tuple[bool, bool]:
+    match node.op:
+        case Op.NUMBER:
+            return True, node.data > 0
+        case Op.ADD:
+            positive = node.data >= 0 and all(arg.positive and weight > 0 for arg, weight in node.terms())
+            return all(arg.real for arg in node.args), positive
+        case Op.MUL:
+            real = all(arg.positive or (arg.real and weight.denominator == 1) for arg, weight in node.terms())
+            return real, all(arg.positive for arg in node.args)
+        case Op.POWER:
+            return (node.args[0].positive and node.args[1].real,) * 2
+        case Op.CALL:
+            z = node.args[node.data.main]
+            real = all(arg.real for arg in node.args) and (not node.data.cut or (node.data is LOG and z.positive))
+            return real or node.data in (ABS, RE, IM), real and node.data is EXP
+        case Op.BALL:
+            return node.data.imag.is_zero(), node.data.imag.is_zero() and node.data.real > 0
+    return node.op in (Op.VARIABLE, Op.CONSTANT, Op.ROOT), node.op is Op.CONSTANT
+
+
+def make(op: Op, data: Any = None, args: tuple[Node, ...] = (), weights: tuple[mpq, ...] = ()) -> Node:
+    """The one node with these parts, unsimplified."""
+    key = (op, data, frozenset(zip(args, weights, strict=True)) if weights else args)
+    node = _interned.get(key)
+    if node is None:
+        node = _interned[key] = Node(op, data, args, weights)
+    return node
+
+
+def _node(value: Operand) -> Node:
+    return value if isinstance(value, Node) else number(value)
+
+
+def number(value: int | mpq) -> Node:
+    return make(Op.NUMBER, mpq(value))
+
+
+def variable(name: str) -> Node:
+    return make(Op.VARIABLE, name)
+
+
+def ball(value: Any) -> Node:
+    """An arb or acb as a constant: a rational if it is exact and of moderate size."""
+    if value.is_exact() and value.imag.is_zero() and value.is_finite():
+        mantissa, exponent = map(int, value.real.man_exp())
+        if abs(exponent) < MAX_EXACT_BITS:
+            return number(mantissa * mpq(2) ** exponent)
+    return Node(Op.BALL, value, (), ())
+
+
+def undefined(reason: str, sign: int = 0) -> Node:
+    """A fresh node each time, so that two of them never cancel."""
+    return Node(Op.UNDEFINED, (reason, sign), (), ())
+
+
+def add(terms: Iterable[tuple[Node, int | mpq]]) -> Node:
+    """Σ weight·node."""
+    constant = mpq(0)
+    collected: dict[Node, mpq] = {}
+    for node, weight in terms:
+        if node.op is Op.NUMBER:
+            constant += weight * node.data
+        elif node.op is Op.ADD:
+            constant += weight * node.data
+            for arg, inner in node.terms():
+                collected[arg] = collected.get(arg, 0) + weight * inner
+        else:
+            collected[node] = collected.get(node, 0) + mpq(weight)
+    if collected.get(INFINITY) == 0:
+        return undefined("oo - oo")
+    kept = {node: weight for node, weight in collected.items() if weight}
+    if not kept:
+        return number(constant)
+    if len(kept) == 1 and not constant and 1 in kept.values():
+        return next(iter(kept))
+    return make(Op.ADD, constant, tuple(kept), tuple(kept.values()))
+
+
+def multiply(factors: Iterable[tuple[Node, int | mpq]]) -> Node:
+    """Π node^weight."""
+    coefficient = mpq(1)
+    collected: dict[Node, mpq] = {}
+    exponents: list[tuple[Node, int | mpq]] = []
+    pending = list(factors)
+    for node, weight in pending:
+        whole = weight.denominator == 1
+        if node.op is Op.MUL and (whole or node.positive):
+            pending += [(arg, inner * weight) for arg, inner in node.terms()]
+        elif node.op is Op.ADD and len(node.args) == 1 and not node.data and (whole or node.weights[0] > 0):
+            pending += [(number(node.weights[0]), weight), (node.args[0], weight)]
+        elif node.data is EXP and (whole or node.positive):
+            exponents.append((node.args[0], weight))
+        elif node is ZERO and weight < 0:
+            pending.append((undefined("division by zero", 0 if weight % 2 == 1 else 1), 1))
+        else:
+            collected[node] = collected.get(node, 0) + mpq(weight)
+    kept = {}
+    for node, weight in collected.items():
+        if node.op is Op.NUMBER and (exact := _exact_power(node.data, weight)) is not None:
+            coefficient *= exact
+        elif weight:
+            kept[node] = weight
+        elif node is INFINITY:
+            return undefined("oo/oo")
+    if exponents and (exponent := add(exponents)) is not ZERO:
+        kept[make(Op.CALL, EXP, (exponent,))] = mpq(1)
+    return _assemble(coefficient, kept)
+
+
+def _assemble(coefficient: mpq, factors: dict[Node, mpq]) -> Node:
+    if not coefficient:
+        risky = {node: weight for node, weight in factors.items() if node.risky}
+        return make(Op.MUL, None, (ZERO, *risky), (mpq(1), *risky.values())) if risky else ZERO
+    if not factors:
+        return number(coefficient)
+    single = len(factors) == 1 and 1 in factors.values()
+    node = next(iter(factors)) if single else make(Op.MUL, None, tuple(factors), tuple(factors.values()))
+    return node if coefficient == 1 else add(((node, coefficient),))
+
+
+def _exact_power(base: mpq, exponent: mpq) -> mpq | None:
+    if exponent == 1 or base == 1 or (base == 0 and exponent):
+        return base
+    if base == -1 and exponent.denominator == 1:
+        return mpq(-1 if exponent.numerator % 2 else 1)
+    if exponent.denominator != 1:
+        if base < 0 or exponent.denominator > MAX_EXACT_BITS:
+            return None
+        (top, exact), (bottom, also) = (iroot(part, exponent.denominator) for part in base.as_integer_ratio())
+        return _exact_power(mpq(top, bottom), mpq(exponent.numerator)) if exact and also else None
+    size = max(base.numerator.bit_length(), base.denominator.bit_length())
+    return base**exponent.numerator if abs(exponent) * size <= MAX_EXACT_BITS or abs(exponent) == 1 else None
+
+
+def power(base: Node, exponent: Node) -> Node:
+    if exponent is ZERO and not base.risky:
+        return ONE
+    if exponent.op is Op.NUMBER and exponent is not ZERO:
+        return multiply(((base, exponent.data),))
+    if base.data is EXP and base.positive:
+        return exp(base.args[0] * exponent)
+    return ONE if base is ONE and not exponent.risky else make(Op.POWER, None, (base, exponent))
+
+
+def exp(z: Node) -> Node:
+    return ONE if z is ZERO else make(Op.CALL, EXP, (z,))
+
+
+def log(z: Node) -> Node:
+    if z.op is Op.NUMBER and z.data in (0, 1):
+        return ZERO if z.data else undefined("log(0)", -1)
+    if z.data is EXP and z.positive:
+        return z.args[0]
+    coefficient, factors = split_product(z)
+    for factor in factors:
+        if factor.data is EXP and factor.positive:
+            del factors[factor]
+            return factor.args[0] + log(_assemble(coefficient, factors))
+    return make(Op.CALL, LOG, (z,))
+
+
+def split_product(node: Node) -> tuple[mpq, dict[Node, mpq]]:
+    """Any node as coefficient·Π base^exponent."""
+    if node.op is Op.NUMBER:
+        return node.data, {}
+    if node.op is Op.ADD and len(node.args) == 1 and not node.data:
+        return node.weights[0], split_product(node.args[0])[1]
+    return mpq(1), dict(node.terms()) if node.op is Op.MUL else {node: mpq(1)}
+
+
+def is_integer(node: Node) -> bool:
+    return node.op is Op.NUMBER and node.data.denominator == 1
+
+
+def call(function: Function, *args: Node) -> Node:
+    z = args[function.main]
+    if function is EXP:
+        return exp(z)
+    if function is LOG:
+        return log(z)
+    if z.op is Op.NUMBER and function in (ABS, FLOOR):
+        return number(abs(z.data) if function is ABS else z.data.numerator // z.data.denominator)
+    if (function is ABS and z.positive) or (function is RE and z.real):
+        return z
+    if function is IM and z.real and not z.risky:
+        return ZERO
+    if function.name == "polygamma" and args[0] is ZERO:
+        return call(BY_NAME["digamma", 1], z)
+    if function.name == "rf" and args[1].free and (z.positive or (z.op is Op.NUMBER and not is_integer(z))):
+        return call(GAMMA, z + args[1]) / call(GAMMA, z)
+    return make(Op.CALL, function, args)
+
+
+def cases(test: Node, negative: Node, zero: Node, positive: Node) -> Node:
+    if test.op is Op.NUMBER:
+        return positive if test.data > 0 else negative if test.data < 0 else zero
+    if test.positive and not test.risky:
+        return positive
+    return zero if negative is zero is positive else make(Op.CASES, None, (test, negative, zero, positive))
+
+
+def rebuild(node: Node, args: list[Node]) -> Node:
+    """The same operation on other arguments."""
+    match node.op:
+        case Op.ADD:
+            return add([(ONE, node.data), *zip(args, node.weights, strict=True)])
+        case Op.MUL:
+            return multiply(zip(args, node.weights, strict=True))
+        case Op.POWER:
+            return power(*args)
+        case Op.CALL:
+            return call(node.data, *args)
+        case Op.CASES:
+            return cases(*args)
+    return make(node.op, node.data, tuple(args))
+
+
+def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if node.free.isdisjoint(values):
+            return node
+        if node.op is Op.VARIABLE:
+            return values[node.data]
+        if node not in done:
+            done[node] = visit_binder(node) if node.op in BINDERS else rebuild(node, [visit(arg) for arg in node.args])
+        return done[node]
+
+    def visit_binder(node: Node) -> Node:
+        name = node.data
+        while any(name in value.free for value in values.values()) or (name != node.data and name in node.free):
+            name += "'"
+        body = substitute(node.args[0], {**values, node.data: variable(name)})
+        return make(node.op, name, (body, visit(node.args[1]), visit(node.args[2])))
+
+    return visit(node)
+
+
+def rewrite(node: Node, name: str, rule: Callable[[Node], Node]) -> Node:
+    """Apply `rule` to each subtree that holds the variable, from the leaves up."""
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if name not in node.free:
+            return node
+        if node not in done:
+            args = [visit(arg) for arg in node.args]
+            done[node] = rule(node if tuple(args) == node.args else rebuild(node, args))
+        return done[node]
+
+    return visit(node)
+
+
+def subtrees(node: Node, name: str | None = None) -> list[Node]:
+    """Each subtree once, from the leaves up; with a name, only those that hold that variable."""
+    found: dict[Node, None] = {}
+
+    def visit(node: Node) -> None:
+        if node not in found and (name is None or name in node.free):
+            for arg in node.args:
+                visit(arg)
+            found[node] = None
+
+    visit(node)
+    return list(found)
+
+
+def is_opaque(node: Node, name: str) -> bool:
+    """Whether the variable is inside a binder, where intervals cannot follow it."""
+    return any(part.op in BINDERS for part in subtrees(node, name))
+
+
+def separate(node: Node, name: str) -> tuple[Node, Node]:
+    """The node as (a factor without the variable, the rest)."""
+    coefficient, factors = split_product(node)
+    fixed, moving = [(number(coefficient), mpq(1))], []
+    for base, exponent in factors.items():
+        if base.data is EXP and base.args[0].op is Op.ADD and exponent == 1:
+            inside = add(term for term in base.args[0].terms() if name in term[0].free)
+            fixed.append((exp(base.args[0] - inside), exponent))
+            base = exp(inside)
+        (moving if name in base.free else fixed).append((base, exponent))
+    return multiply(fixed), multiply(moving)
+
+
+ZERO, ONE, HALF = number(0), number(1), number(mpq(1, 2))
+PI, INFINITY = make(Op.CONSTANT, "pi"), make(Op.INFINITY)
+IMAGINARY_UNIT = number(-1) ** HALF
+MINUS_INFINITY = -INFINITY

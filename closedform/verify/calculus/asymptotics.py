@@ -1,0 +1,116 @@
+"""How a formula behaves as t → ∞, with bounds that hold from a stated t onwards."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from flint import acb, arb
+
+from closedform.formula import balls, tree
+from closedform.formula.balls import INF, NAN, Ball
+from closedform.formula.errors import NoValue
+from closedform.formula.evaluate import Evaluator
+from closedform.formula.tree import Node
+from closedform.verify.calculus.expanding import Expander
+from closedform.verify.calculus.monomials import CONSTANT, Monomial
+from closedform.verify.calculus.series import FRACTION, Cancelled, NoExpansion, Series
+
+# Taylor orders to try in turn, and whether an exponential may be merely bounded.
+ATTEMPTS = ((0, False), (2, False), (4, False), (8, False), (2, True))
+LATEST_ONSET = 2**14  # In t, the logarithm of the user's variable.
+
+
+class Asymptote:
+    """The formula as monomial·coefficient, where the coefficient stays bounded."""
+
+    def __init__(self, expander: Expander, series: Series) -> None:
+        self._expander, self.scale, self.phases = expander, expander.scale, expander.phases
+        self.vanishes = not series
+        self.monomial = series[0][0] if series else CONSTANT
+        self.coefficient = expander.fold(series, self.monomial)
+        self.guards = [guard for guard in dict.fromkeys(expander.guards) if guard.free]
+        self.limit = expander.limit(self.coefficient)
+        self.span = expander.span(self.coefficient)
+        self.growth = -1 if self.vanishes else self.scale.growth(self.monomial)
+        self.pace = 1 if self.vanishes else self.scale.pace(self.monomial)
+
+    @property
+    def sharp(self) -> bool:
+        """Whether the monomial is the formula's true size, and not just a bound."""
+        return not balls.has_zero(self.span)
+
+    @property
+    def sign(self) -> int:
+        return 0 if type(self.span) is acb else (self.span > 0) - (self.span < 0)
+
+    def range(self, start: arb) -> Ball:
+        """A ball that holds the coefficient for all t ≥ start, or NaN."""
+        ranges = {}
+        for name, leaf in self._expander.leaves.items():
+            if leaf.small:
+                ranges[name] = FRACTION * self.scale.supremum(leaf.small, start)
+            else:
+                ranges[name] = acb(balls.UNIT, balls.UNIT) if leaf.span.is_zero() else leaf.span
+        if not all(type(value := self._expander.enclose(guard, ranges)) is arb and value > 0 for guard in self.guards):
+            return NAN
+        return self._expander.enclose(self.coefficient, ranges)
+
+    def supremum(self, weight: Monomial, start: arb) -> arb:
+        """A bound on |formula|·weight² for all t ≥ start."""
+        size = balls.size(self.range(start))
+        if self.vanishes or not size.is_finite():
+            return size
+        return balls.size(size * self.scale.supremum(self.scale.times(self.monomial, weight, 2), start))
+
+    def onset(self) -> arb:
+        """A t beyond which the formula has no features of its own, such as a pole or a peak."""
+        start = arb(2)
+        while start <= LATEST_ONSET:
+            leaves = (leaf.small for leaf in self._expander.leaves.values() if leaf.small)
+            settled = all(self.scale.supremum(small, start).is_finite() for small in leaves)
+            values = self.range(start)
+            if settled and values.is_finite() and not (self.sharp and balls.has_zero(values)):
+                return start
+            start += max(arb(1), (start / 4).floor())
+        return INF
+
+    @cached_property
+    def enclosure(self) -> tuple[Node, ...] | None:
+        """The formula with its large and small factors taken out, then its guards; good for complex t too."""
+        name, leaves = self._expander.name, self._expander.leaves
+        used = self.coefficient.free.union(*(guard.free for guard in self.guards))
+        formulas = {}
+        for key in used:
+            small = leaves[key].small
+            formula = self.scale.node(small, name) if small else leaves[key].formula
+            if formula is None:
+                return None
+            formulas[key] = formula
+        coefficient, *guards = (tree.substitute(part, formulas) for part in (self.coefficient, *self.guards))
+        return self.scale.node(self.monomial, name) * coefficient, *guards
+
+
+def asymptote(
+    node: Node, name: str, evaluator: Evaluator, enough: Callable[[Asymptote], bool] = lambda _: False
+) -> Asymptote | None:
+    """The behaviour of `node` for large values of the variable, to as many terms as it takes for the leading one not
+    to cancel, or until the bound is `enough`. None if no rule applies."""
+    best = None
+    for order, coarse in ATTEMPTS:
+        try:
+            expander = Expander(evaluator, name, order, coarse)
+            found = Asymptote(expander, expander.expand(node))
+        except Cancelled:
+            continue
+        except (NoExpansion, NoValue):
+            break
+        if not found.span.is_finite():
+            break
+        if found.vanishes or not found.span.is_zero() or enough(found):
+            return found
+        best = found if best is None or not coarse else best
+    return best
+
+
+def exponentially(node: Node, name: str) -> Node:
+    """The node as a function of the logarithm of its variable."""
+    return tree.substitute(node, {name: tree.exp(tree.variable(name))})

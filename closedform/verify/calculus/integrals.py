@@ -1,0 +1,40 @@
+"""Definite integrals."""
+
+from collections.abc import Callable
+
+from flint import arb
+
+from closedform.formula import tree
+from closedform.formula.balls import Ball
+from closedform.formula.errors import Undecided
+from closedform.formula.evaluate import Evaluator
+from closedform.formula.tree import Node, Op
+from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.ledger import Ledger, Stuck, merged_real
+from closedform.verify.calculus.ranges import Ranges
+from closedform.verify.calculus.roots import end_value
+
+
+def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
+    body, low, high = node.args
+    start, stop = end_value(evaluator, low), end_value(evaluator, high)
+    try:
+        direction = 0 if low is high else evaluator.sign(high - low) if start.overlaps(stop) else 1 if start < stop else -1
+    except Undecided:
+        return arb("nan")
+    if direction <= 0:
+        return evaluator.value(-tree.make(Op.INTEGRAL, node.data, (body, high, low))) if direction else arb(0)
+    integrand = Integrand(body, node.data, tree.variable(node.data))
+    return settle(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, integrand.opaque)
+
+
+def settle(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
+    """The total of the pieces: with rigorous bounds if they can be had, else by sampling."""
+    ledger = Ledger(evaluator, variant, sampled)
+    try:
+        lay_out(Ranges(ledger))
+        return merged_real(ledger.close())
+    except Stuck:
+        if sampled:
+            raise
+    return settle(lay_out, evaluator, variant, sampled=True)

@@ -1,0 +1,128 @@
+"""A function of one variable, with the equivalent forms that give the tightest bounds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import acb, arb
+
+from closedform.formula import balls, tree
+from closedform.formula.balls import INF, NAN, Ball
+from closedform.formula.errors import NoValue
+from closedform.formula.evaluate import Evaluator
+from closedform.formula.lowering import derivative
+from closedform.formula.tree import Node, Op
+from closedform.verify.calculus.asymptotics import Asymptote
+
+LARGE_POWER = 8
+_MIDDLE = tree.variable("#middle")
+
+
+@dataclass(frozen=True)
+class Integrand:
+    """`place` is the user's variable as a function of ours, for messages. Without `waves`, the oscillation is known to
+    be slow or has been dealt with."""
+
+    node: Node
+    name: str
+    place: Node
+    asymptote: Asymptote | None = None
+    waves: bool = True
+
+    def of(self, node: Node) -> "Integrand":
+        """Another function of the same variable."""
+        return Integrand(node, self.name, self.place, None, self.waves)
+
+    def at(self, point: Node) -> Node:
+        return tree.substitute(self.node, {self.name: point})
+
+    def pulled_back(self, chart: Node, slope: Node) -> "Integrand":
+        """The integrand in a new variable, of which the old one is `chart`."""
+        return Integrand(self.at(chart) * slope, self.name, tree.substitute(self.place, {self.name: chart}), None, self.waves)
+
+    @cached_property
+    def opaque(self) -> bool:
+        return tree.is_opaque(self.node, self.name)
+
+    @cached_property
+    def forms(self) -> list[tuple[Node, ...]]:
+        """Each is a formula, then guards that must be positive."""
+        enclosure = self.asymptote.enclosure if self.asymptote else None
+        return [enclosure, (self.node,)] if enclosure and enclosure != (self.node,) else [(self.node,)]
+
+    @cached_property
+    def centred_forms(self) -> list[tuple[Node, ...]]:
+        forms = ((centred(form[0], self.name), *form[1:]) for form in self.forms)
+        return [form for form in forms if form not in self.forms]
+
+    def modulus(self, evaluator: Evaluator, region: Ball, thorough: bool) -> arb:
+        """A bound on an interval, or on a complex box where it must be analytic too."""
+        analytic = type(region) is acb
+        best = INF
+        for form in self.forms:
+            if self._guarded(evaluator, form, region):
+                best = best.min(balls.size(evaluator.function(form[0], (self.name,), analytic)(region)))
+                if best.is_finite() and not thorough:
+                    break
+        for form in self.centred_forms if thorough else ():
+            if self._guarded(evaluator, form, region):
+                function = evaluator.function(form[0], (self.name, _MIDDLE.data), analytic)
+                best = best.min(balls.size(function(region, region.mid())))
+        return best
+
+    def _guarded(self, evaluator: Evaluator, form: tuple[Node, ...], region: Ball) -> bool:
+        return all(evaluator.function(guard, (self.name,), type(region) is acb)(region).real > 0 for guard in form[1:])
+
+    def point_functions(self, evaluator: Evaluator, region: arb) -> Iterator[tuple[int, Callable[[arb], Ball]]]:
+        """Ways to evaluate at points of the region, with the precision of each: the cheapest first."""
+        yield evaluator.bits, self.pointwise(evaluator)
+        if len(self.forms) > 1 and self._guarded(evaluator, self.forms[0], region):
+            yield evaluator.bits, evaluator.function(self.forms[0][0], (self.name,))
+        for factor in (2,) if self.opaque else (2, 4, 8):
+            yield factor * evaluator.bits, self.pointwise(evaluator.at_bits(factor * evaluator.bits))
+
+    def pointwise(self, evaluator: Evaluator) -> Callable[[arb], Ball]:
+        function = evaluator.function(self.node, (self.name,))
+        if self.node.real:
+            return function
+
+        def maybe_complex(x: arb) -> Ball:
+            value = function(x)
+            return value if value.is_finite() else function(acb(x))
+
+        return maybe_complex
+
+    def describe(self, evaluator: Evaluator, point: Node) -> str:
+        """Where a value of our variable is, in the user's terms."""
+        try:
+            place = evaluator.value(tree.substitute(self.place, {self.name: point}))
+        except NoValue as failure:
+            place = failure.sign * INF if failure.sign else NAN
+        name = self.name.rstrip("'")
+        if place.is_finite():
+            return f"{name} = {0 if balls.has_zero(place) else float(place.real.mid()):.10g}"
+        return f"{name} = {'-' * (place < 0)}oo"
+
+
+def centred(node: Node, name: str) -> Node:
+    """Steep factors that nearly cancel, as in x^n·exp(-x), as G(m)·exp((log G)'(x)·(x - m)) about the middle m."""
+    if node.op is Op.ADD:
+        return tree.rebuild(node, [centred(arg, name) for arg in node.args])
+    steep, rest = [], []
+    for base, exponent in tree.split_product(node)[1].items():
+        exponential = base.op is Op.POWER or (base.op is Op.CALL and base.data.name in ("exp", "gamma", "rgamma"))
+        if base.free and (exponential or abs(exponent) >= LARGE_POWER):
+            steep.append((base, exponent))
+        else:
+            rest.append((centred(base, name) if base.op is Op.ADD and exponent == 1 else base, exponent))
+    if not steep or tree.is_opaque(node, name):
+        return node
+    slope = tree.add([(_log_slope(base, name), exponent) for base, exponent in steep])
+    middle = tree.substitute(tree.multiply(steep), {name: _MIDDLE})
+    return tree.multiply(rest) * middle * tree.exp(slope * (tree.variable(name) - _MIDDLE))
+
+
+def _log_slope(base: Node, name: str) -> Node:
+    if base.op is Op.POWER:
+        return derivative(base.args[1] * tree.log(base.args[0]), name)
+    return derivative(base, name) / base

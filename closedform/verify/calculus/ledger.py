@@ -1,0 +1,109 @@
+"""Branch and bound for integrals and sums: always refine the piece that could hold the most."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Hashable
+from itertools import count
+from typing import Protocol
+
+from flint import acb, arb
+
+from closedform.formula import balls
+from closedform.formula.balls import Ball
+from closedform.formula.errors import Divergent, Undecided
+from closedform.formula.evaluate import Evaluator
+
+GUARD_BITS = 16  # Working precision beyond the goal, for rounding errors.
+# The work is hopeless when this many pieces have been split in vain, beyond what the successes have earned.
+PATIENCE = 600
+SPLITS_EARNED = 3
+MOST_PIECES = 6000  # More than this many, other than at jumps, means that the bounds are too loose to use.
+HARD_AFTER = 24  # Splits after which dearer, tighter bounds pay.
+
+
+class Stuck(Undecided):
+    """This way of bounding errors does not work here."""
+
+
+class Piece(Protocol):
+    def bound(self) -> arb:
+        """An upper bound on the modulus of what it adds, which may be infinite."""
+
+    def refine(self) -> None:
+        """Settle it, or push smaller pieces."""
+
+
+class Ledger:
+    """With `sampled`, errors are estimated from samples where they would otherwise be bounded."""
+
+    def __init__(self, evaluator: Evaluator, variant: int, sampled: bool) -> None:
+        self.evaluator, self.variant, self.sampled = evaluator, variant, sampled
+        self.goal = evaluator.bits - GUARD_BITS
+        self.unit = arb(2) ** -self.goal
+        self.total: Ball = arb(0)
+        self.error, self.scale = arb(0), arb(0)
+        self.splits, self.settled, self.allowance = 0, 0, MOST_PIECES
+        self.divergences: list[Divergent] = []
+        self._pieces: list[tuple[arb, int, Piece]] = []
+        self._serial = count()
+        self._deferred: Counter[Hashable] = Counter()
+        self._actions: dict[Hashable, Callable[[int], None]] = {}
+
+    @property
+    def hard(self) -> bool:
+        return self.splits > HARD_AFTER
+
+    def tolerance(self, size: arb | None = None) -> arb:
+        """The error allowed in one piece, of about this size."""
+        return (self.scale if size is None or size < self.scale else size) * self.unit
+
+    def push(self, piece: Piece) -> None:
+        heapq.heappush(self._pieces, (-piece.bound().mid(), next(self._serial), piece))
+
+    def settle(self, value: Ball, error: arb, size: arb | None = None) -> None:
+        self.settled += 1
+        self.total += value
+        self.error += error
+        if size is not None and size > self.scale:
+            self.scale = size.mid()
+
+    def defer(self, key: Hashable, sign: int, action: Callable[[int], None]) -> None:
+        """Work that neighbouring pieces ask for with opposite signs: it is done at the end, if it has not cancelled."""
+        self._deferred[key] += sign
+        self._actions[key] = action
+
+    def close(self) -> Ball:
+        """Refine until what is left is negligible."""
+        try:
+            self._work()
+            for key, sign in self._deferred.items():
+                if sign:
+                    self._actions[key](sign)
+            self._work()
+        except Undecided:
+            if not self.divergences:
+                raise
+            raise Divergent(self.divergences[0].reason) from None
+        if self.divergences:
+            signs = {each.sign for each in self.divergences}
+            reasons = dict.fromkeys(each.reason for each in self.divergences[:3])
+            raise Divergent("; ".join(reasons), signs.pop() if len(signs) == 1 else 0)
+        error = arb(0, self.error.abs_upper())
+        return self.total + (acb(error, error) if type(self.total) is acb else error)
+
+    def _work(self) -> None:
+        while self._pieces:
+            negated, _, piece = heapq.heappop(self._pieces)
+            if -negated <= self.tolerance() or (self.divergences and negated.is_finite()):
+                self.error -= negated
+            elif self.splits - SPLITS_EARNED * self.settled > PATIENCE + self.goal or self.settled > self.allowance:
+                raise Stuck("the range could not be cut into pieces that are smooth enough")
+            else:
+                piece.refine()
+
+
+def merged_real(value: Ball) -> Ball:
+    """A sum of conjugate parts has an imaginary part that is all error: move that error to the real part."""
+    if type(value) is acb and value.imag.contains(0) and value.imag.rad() <= value.real.rad() * 2**GUARD_BITS:
+        return value.real + arb(0, balls.size(value.imag))
+    return value

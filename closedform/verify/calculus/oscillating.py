@@ -1,0 +1,105 @@
+"""Tails that oscillate and fall off slowly, if at all."""
+
+from flint import arb
+from gmpy2 import mpq
+
+from closedform.formula import balls, tree
+from closedform.formula.errors import Divergent, Undecided
+from closedform.formula.evaluate import Evaluator
+from closedform.formula.lowering import derivative
+from closedform.formula.tree import Node, Op
+from closedform.verify.calculus import contours, periodic
+from closedform.verify.calculus.asymptotics import asymptote, exponentially
+from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.panels import Ranges
+from closedform.verify.calculus.waves import NotWaves, Wave, decompose
+
+DOUBLINGS = 4000  # Of the point where the contour leaves the axis: enough for a frequency of 1e-1000.
+DIVERGENCE_PROBES = 7
+
+
+def eventual_waves(integrand: Integrand, evaluator: Evaluator, on_integers: bool = False) -> tuple[list[Wave], arb]:
+    """The waves of a tail, and a point beyond which neither they nor their amplitudes have features of their own."""
+    name = integrand.name
+    onsets = [arb(0)]
+
+    def direction(argument: Node) -> int:
+        form = asymptote(exponentially(argument, name), name, evaluator)
+        if form is None or form.growth <= 0 or form.pace < 0:
+            return 0
+        onsets.append(form.onset())
+        return form.sign
+
+    waves = decompose(integrand.node, name, evaluator, direction, on_integers)
+    for part in (part for wave in waves for part in (wave.amplitude, derivative(wave.phase, name))):
+        form = asymptote(exponentially(part, name), name, evaluator)
+        onsets.append(form.onset() if form else balls.INF)
+    if not max(onsets).is_finite():
+        raise Undecided("the tail has no asymptotic form that is known to us")
+    return waves, (2 * max(onsets).exp()).upper().ceil()
+
+
+def add_oscillating_tail(ranges: Ranges, integrand: Integrand, place: str) -> None:
+    """The integral from 1 to ∞. Far out the amplitudes are taken to stay analytic, so it is not rigorous."""
+    ledger = ranges.ledger
+    ledger.evaluator.evidence.rigorous = False
+    try:
+        waves, start = eventual_waves(integrand, ledger.evaluator)
+    except NotWaves:
+        return _add_by_periods(ranges, integrand, place)
+    fast = [wave for wave in waves if wave.phase.free]
+    if _never_settles(fast, integrand.name, ledger.evaluator, place):
+        ledger.divergences.append(Divergent(f"the integral oscillates without settling at {place}"))
+        return None
+    start += start * ledger.variant
+    for _ in range(DOUBLINGS):
+        rectangles = [contours.rectangle(ledger, integrand, wave, start, 1.5 * start) for wave in fast]
+        if None not in rectangles:
+            break
+        start *= 2
+    else:
+        raise Undecided(f"the oscillation at {place} could not be followed")
+    ranges.add(integrand, tree.ONE, tree.ball(start))
+    for wave, (height, _) in zip(fast, filter(None, rectangles), strict=True):
+        ranges.panel(contours.leg(integrand, wave, tree.ball(start), height, 1), arb(0), arb(1))
+    smooth = tree.add([(wave.amplitude, 1) for wave in waves if not wave.phase.free])
+    return ranges.add(integrand.of(smooth), tree.ball(start), tree.INFINITY)
+
+
+def _never_settles(waves: list[Wave], name: str, evaluator: Evaluator, place: str) -> bool:
+    """A wave's integral converges just if amplitude/frequency tends to zero."""
+    lasting = []
+    for wave in waves:
+        form = asymptote(exponentially(wave.amplitude / derivative(wave.phase, name), name), name, evaluator)
+        if form is None or (form.growth >= 0 and not form.sharp):
+            raise Undecided(f"whether the integral converges at {place} could not be told")
+        if form.growth >= 0:
+            lasting.append(wave)
+    # Phases that are not linear can approach one another, and then the waves may cancel.
+    if len(lasting) > 2 and any(derivative(wave.phase, name).free for wave in lasting):
+        raise Undecided(f"whether the integral converges at {place} could not be told")
+    return bool(lasting)
+
+
+def _add_by_periods(ranges: Ranges, integrand: Integrand, place: str) -> None:
+    """The integral over one period of the sum over all periods, as for |sin x|/x² or frac(x)/x²."""
+    evaluator, name = ranges.ledger.evaluator, integrand.name
+    period = periodic.period(integrand.node, name, evaluator)
+    if period is None:
+        raise Undecided(f"the integrand oscillates at {place} in a way that we cannot follow")
+    count = tree.variable(name + "'")
+    term = periodic.on_integers(integrand.at(tree.variable(name) + period * count), count.data, evaluator)
+    folded = integrand.of(tree.make(Op.SUM, count.data, (term, tree.ZERO, tree.INFINITY)))
+    signs = set()
+    for probe in range(DIVERGENCE_PROBES):
+        try:
+            evaluator.value(folded.at(period * mpq(100 * probe + 37, 100 * DIVERGENCE_PROBES) + 1))
+        except Divergent as divergent:
+            signs.add(divergent.sign)
+    if signs in ({1}, {-1}):
+        ranges.ledger.divergences.append(Divergent(f"the integral diverges at {place}", signs.pop()))
+    elif signs:
+        raise Undecided(f"the integral converges at {place} only by cancellation, if at all")
+    else:
+        ranges.ledger.sampled = True
+        ranges.add(folded, tree.ONE, period + 1)

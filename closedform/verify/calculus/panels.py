@@ -1,0 +1,188 @@
+"""Finite stretches of an integral, each settled by a Gauss rule with a rigorous error bound, or cut."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from flint import acb, arb
+
+from closedform.formula import balls, tree
+from closedform.formula.balls import Ball
+from closedform.formula.evaluate import Evaluator
+from closedform.formula.tree import Node
+from closedform.verify.calculus import contours, gauss
+from closedform.verify.calculus.branches import find_break, resolved, specialised
+from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.ledger import SPLITS_EARNED, Ledger, Stuck
+from closedform.verify.calculus.waves import NotWaves, decompose
+
+ELLIPSES = (4.0, 8.0, 24.0, 256.0, 65536.0)
+THIN_ELLIPSE = 2.5
+POINTS_PER_BIT = 0.45  # With more points than this, two halves are cheaper than the whole.
+PROBES = (-0.381, 0.943)  # Off the points where formulas like to vanish, and near the deep end of a tail's panel.
+NOISE_BITS = 6  # Rounding may exceed a panel's share of the error by this much.
+FAR_APART = 16  # Ends in a larger ratio are halved geometrically.
+NARROWEST_BITS = 2**13
+
+
+class Ranges(Protocol):
+    """What a panel needs from the code that lays out whole ranges."""
+
+    ledger: Ledger
+
+    def add(self, integrand: Integrand, low: Node, high: Node) -> None: ...
+
+    def panel(self, integrand: Integrand, low: arb, high: arb) -> None: ...
+
+
+class Panel:
+    def __init__(self, ranges: Ranges, integrand: Integrand, low: arb, high: arb) -> None:
+        self.ranges, self.ledger, self.integrand, self.low, self.high = ranges, ranges.ledger, integrand, low, high
+        self.evaluator = self._resolving_evaluator()
+        with balls.precision(self.evaluator.bits):
+            self.middle, self.half, self.region = (low + high) / 2, (high - low) / 2, balls.interval(low, high)
+
+    def _resolving_evaluator(self) -> Evaluator:
+        """A narrow panel far from zero needs more bits for its points to be told apart."""
+        width = abs(self.high.mid() - self.low.mid())
+        lost = balls.log2(self.high) - balls.log2(width) if width > 0 and self.high.mid() != 0 else 0
+        if lost > NARROWEST_BITS:
+            raise Stuck("the integrand has a singular point that could not be placed")
+        evaluator = self.ledger.evaluator
+        return evaluator if lost < NOISE_BITS else evaluator.at_bits(gauss.rounded_bits(evaluator.bits + lost))
+
+    def bound(self) -> arb:
+        with balls.precision(self.evaluator.bits):
+            return balls.size(2 * self.half * self.integrand.modulus(self.evaluator, self.region, self.ledger.hard))
+
+    def refine(self) -> None:
+        with balls.precision(self.evaluator.bits):
+            if not (self.integrate() or self.simplify() or self.leave_the_axis() or self.cut_at_break()):
+                self.halve()
+
+    def integrate(self) -> bool:
+        rho, modulus = ELLIPSES[0], self._modulus(ELLIPSES[0])
+        if not modulus.is_finite():
+            rho, modulus = THIN_ELLIPSE, self._modulus(THIN_ELLIPSE)
+            if not modulus.is_finite():
+                return False
+        bits, function, size = self.choose_function()
+        if not size.is_finite():
+            return False
+        size = size if size > 0 else modulus * self.half * self.ledger.unit
+        points = self._points(rho, modulus, size)
+        for wider in ELLIPSES[1:] if rho == ELLIPSES[0] else ():
+            larger = self._modulus(wider)
+            if not larger.is_finite() or (fewer := self._points(wider, larger, size)) >= points:
+                break
+            rho, modulus, points = wider, larger, fewer
+        if points > POINTS_PER_BIT * self.ledger.goal + 8:
+            return False
+        points = gauss.rounded_degree(int(points))
+        with balls.precision(bits):
+            value = gauss.integrate(function, (self.low + self.high) / 2, (self.high - self.low) / 2, points, bits)
+        if value.is_finite():
+            self.ledger.settle(value, gauss.error_bound(modulus, self.half, rho, points), size)
+        return bool(value.is_finite())
+
+    def _modulus(self, rho: float) -> arb:
+        across, up = gauss.ellipse(rho)
+        return self.integrand.modulus(self.evaluator, acb(self.middle + self.half * across, self.half * up), self.ledger.hard)
+
+    def _points(self, rho: float, modulus: arb, size: arb) -> float:
+        if modulus.is_zero() or self.half.is_zero():
+            return 1
+        excess = balls.log2(modulus * balls.size(self.half)) - balls.log2(self.ledger.tolerance(size)) + 3
+        return math.ceil(min(max(excess, 1), 2**40) / (2 * math.log2(rho)))
+
+    def choose_function(self) -> tuple[int, Callable[[arb], Ball], arb]:
+        """The cheapest way to evaluate here that keeps enough digits, and about the size of the panel's integral."""
+        width = balls.size(2 * self.half)
+        best = None
+        for bits, function in self.integrand.point_functions(self.evaluator, self.region):
+            with balls.precision(bits):
+                values = [function((self.middle + self.half * probe).mid()) for probe in PROBES]
+            noise = max(map(balls.radius, values)) * width
+            size = (max(map(balls.size, values)) * width).mid()
+            if noise <= self.ledger.tolerance(size) * 2**NOISE_BITS:
+                return bits, function, size
+            if best is None or noise * 2**NOISE_BITS < best[0]:
+                best = noise, (bits, function, size)
+        assert best
+        return best[1]
+
+    def simplify(self) -> bool:
+        integrand = self.integrand
+        node = specialised(integrand.node, integrand.name, self.evaluator, self.region)
+        if node is not integrand.node:
+            self.ranges.panel(replace(integrand, node=node), self.low, self.high)
+        return node is not integrand.node
+
+    def leave_the_axis(self) -> bool:
+        """Integrate a fast oscillation along contours."""
+        integrand, ledger = self.integrand, self.ledger
+        if not integrand.waves or integrand.opaque or not ledger.hard:
+            return False
+        direction = contours.direction_on(ledger, integrand.name, self.region, 8 * contours.damping(ledger))
+        try:
+            waves = decompose(integrand.node, integrand.name, self.evaluator, direction)
+        except NotWaves:
+            return False
+        fast = [wave for wave in waves if wave.phase.free]
+        rectangles = [contours.rectangle(ledger, integrand, wave, self.low, self.high) for wave in fast]
+        if not fast or None in rectangles:
+            return False
+        for wave, (height, across) in zip(fast, filter(None, rectangles), strict=True):
+            ledger.settle(arb(0), across)
+            for foot, sign in ((self.low, 1), (self.high, -1)):
+                self.ranges.panel(contours.leg(integrand, wave, tree.ball(foot), height, sign), arb(0), arb(1))
+        smooth = tree.add([(wave.amplitude, 1) for wave in waves if not wave.phase.free])
+        self.ranges.panel(replace(integrand.of(smooth), waves=False), self.low, self.high)
+        return True
+
+    def cut_at_break(self) -> bool:
+        integrand, margin = self.integrand, self.half / 16
+        found = find_break(integrand.node, integrand.name, self.evaluator, (self.low - margin).mid(), (self.high + margin).mid())
+        if found is None:
+            return False
+        kind, root = found
+        place = self.evaluator.value(root) if root else None
+        if place is None or place < self.low or place > self.high:
+            return kind.kink and self._add_smooth(kind.test, self.low, self.high)
+        self.ledger.allowance += 2 * SPLITS_EARNED
+        if kind.kink:
+            return all([self._add_smooth(kind.test, self.low, place), self._add_smooth(kind.test, place, self.high)])
+        for end, before in ((self.low, True), (self.high, False)):
+            if end.overlaps(place):
+                self.evaluator.evidence.rigorous &= end.is_exact() and place.is_exact()
+            elif before:
+                self.ranges.add(integrand.of(integrand.node), tree.ball(end), root)
+            else:
+                self.ranges.add(integrand.of(integrand.node), root, tree.ball(end))
+        return True
+
+    def _add_smooth(self, test: Node, low: arb, high: arb) -> bool:
+        integrand = self.integrand
+        if low.overlaps(high):
+            sliver = integrand.modulus(self.evaluator, balls.interval(low, high), thorough=False) * balls.size(high - low)
+            self.evaluator.evidence.rigorous &= sliver.is_finite() or (low.is_exact() and high.is_exact())
+            self.ledger.settle(arb(0), sliver if sliver.is_finite() else arb(0))
+            return True
+        node = resolved(integrand.node, integrand.name, self.evaluator, test, tree.ball(((low + high) / 2).mid()))
+        self.ledger.splits += node is integrand.node
+        self.ranges.panel(replace(integrand, node=node), low, high)
+        return True
+
+    def halve(self) -> None:
+        self.ledger.splits += 1
+        low, high = self.low, self.high
+        if high > FAR_APART * low > 0 or low < FAR_APART * high < 0:
+            cut = ((low * high).sqrt() * (1 if low > 0 else -1)).mid()
+        else:
+            cut = (self.middle + self.half * self.ledger.variant / 8).mid()
+        if not low < cut < high:
+            self.ledger.settle(arb(0), self.bound())
+            return
+        self.ranges.panel(self.integrand, low, cut)
+        self.ranges.panel(self.integrand, cut, high)
