@@ -9,3 +9,4 @@ MAX_NUMBER_DIGITS = 4_000  # Of a literal, its exponent included. Python convert
 MAX_CLAIM_FILE_BYTES = 10 * 2**20
 MAX_KERNEL_TERMS = 10_000_000  # In one sum or product of generated code, which holds all its terms at once.
 MAX_EXPANDED_NODES = 100_000  # Of a claim with its definitions written out.
+MAX_COPIED_NODES = 2_000  # Of a part that a notation repeats, such as the argument of a variance.
