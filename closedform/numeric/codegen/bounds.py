@@ -88,11 +88,12 @@ def _pow(value: Node, base: Node, exponent: Node) -> Node:
 
 
 def _own(value: Node) -> Node:
-    """The library's error at exact arguments. Only exp(0)-like values are tiny and exact when an argument is 0."""
-    roundings = PRIMITIVES[value.op, len(value.args)].forward
-    if not roundings:
+    """The library's error at exact arguments. Nothing underflows where the main argument is 0."""
+    accuracy = PRIMITIVES[value.op, len(value.args)]
+    if not accuracy.forward:
         return ZERO
-    return abs(value) * (ROUNDING * roundings) + where(_is_zero(value.args[0]), ZERO, UNDERFLOW * roundings)
+    at_zero = _is_zero(value.args[0 if value.op == "pow" else -1])
+    return abs(value) * (ROUNDING * accuracy.forward) + where(at_zero, ZERO, Fraction(accuracy.floor))
 
 
 def _exp(value: Node, error: Node) -> Node:

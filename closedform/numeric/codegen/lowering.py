@@ -22,7 +22,7 @@ from closedform.numeric.codegen.node import (
     total,
     where,
 )
-from closedform.numeric.codegen.primitives import PRIMITIVES
+from closedform.numeric.codegen.primitives import COMPOSITES, PRIMITIVES
 from closedform.numeric.codegen.variables import Place, Variables, array_of
 
 Scope = Mapping[str, Node]
@@ -138,8 +138,11 @@ class _Lowering:
 
     def _call(self, expr: sp.Basic) -> Node:
         function = BY_HEAD.get((expr.func, len(expr.args)))
-        if function and (function.name, len(expr.args)) in PRIMITIVES:
-            return node(function.name, *map(self, expr.args))
+        key = (function.name if function else "", len(expr.args))
+        if key in PRIMITIVES:
+            return node(key[0], *map(self, expr.args))
+        if key in COMPOSITES:
+            return COMPOSITES[key](*map(self, expr.args))
         if function and function.definition:
             return lower(_definition(function), dict(zip(function.parameters, map(self, expr.args), strict=True)))
         kind = "the undefined function " if isinstance(expr, AppliedUndef) else ""

@@ -36,7 +36,9 @@ class Node:
         other = lift(other)
         if self is ZERO or other is ZERO:
             return other if self is ZERO else self
-        return number(self.data + other.data) if _rational(self, other) else node("add", self, other)
+        if _rational(self, other):
+            return number(self.data + other.data)
+        return node("add", other, self) if self.op == "number" else node("add", self, other)
 
     def __mul__(self, other: "Operand") -> "Node":
         other = lift(other)

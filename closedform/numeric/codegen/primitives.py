@@ -1,23 +1,33 @@
 """The functions that every target spells, each with the error allowed to the library that computes it.
 
-Any other function of the formula table is replaced by its definition there, or refused.
+Any other function of the formula table is written in terms of these, by `COMPOSITES` or by its definition in the table,
+or is refused. `gamma_p`, `gamma_q` and `beta_i` are the regularised incomplete gamma and beta functions.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from closedform.numeric.codegen.node import ZERO, Node, node
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """The result is within `forward` roundings of the true value at arguments moved by `backward` roundings."""
+    """The result is within `forward` roundings of the true value at arguments moved by `backward` roundings.
+
+    A result below `floor` may be flushed to zero.
+    """
 
     forward: int
     backward: int = 0
+    floor: float = 8 * math.ulp(0.0)
 
 
 EXACT = Accuracy(0)
 ELEMENTARY = Accuracy(8)  # NumPy's vector loops are within 4 units in the last place, each of two roundings.
-SPECIAL = Accuracy(32, 8)  # Near a zero, and far out in a tail, SciPy is only as good as the function's conditioning.
-ITERATED = Accuracy(2048, 32)  # Series and continued fractions whose length grows with a parameter.
+# Near a zero, and far out in a tail, SciPy is only as good as the function's conditioning.
+SPECIAL = Accuracy(32, 8, 1e-300)
+ITERATED = Accuracy(2048, 32, 1e-280)  # Series and continued fractions whose length grows with a parameter.
 
 _GROUPS = {
     EXACT: "Abs/1 floor/1 ceiling/1 sign/1",
@@ -26,11 +36,25 @@ _GROUPS = {
     " tanh/1 asinh/1 acosh/1 atanh/1",
     SPECIAL: "gamma/1 rgamma/1 loggamma/1 digamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
     " elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
-    ITERATED: "polygamma/2 erfi/1 dawson/1 uppergamma/2 lowergamma/2 incomplete_beta/3 chi2_cdf/2 t_cdf/2 besseli/2"
+    ITERATED: "polygamma/2 erfi/1 dawson/1 gamma_p/2 gamma_q/2 beta_i/3 chi2_cdf/2 t_cdf/2 besseli/2"
     " besselk/2 besselj/2 bessely/2 zeta/1 Ei/1 LambertW/1",
 }
 PRIMITIVES = {
     (name, int(count)): accuracy
     for accuracy, group in _GROUPS.items()
     for name, count in (entry.split("/") for entry in group.split())
+}
+
+
+def _beta_between(a: Node, b: Node, low: Node, high: Node) -> Node:
+    return node("beta_i", a, b, high) - (ZERO if low is ZERO else node("beta_i", a, b, low))
+
+
+COMPOSITES: dict[tuple[str, int], Callable[..., Node]] = {
+    ("lowergamma", 2): lambda a, z: node("gamma_p", a, z) * node("gamma", a),
+    ("uppergamma", 2): lambda a, z: node("gamma_q", a, z) * node("gamma", a),
+    ("betainc_regularized", 4): _beta_between,
+    ("incomplete_beta", 3): lambda a, b, z: (
+        node("beta_i", a, b, z) * node("gamma", a) * node("gamma", b) / node("gamma", a + b)
+    ),
 }

@@ -27,12 +27,12 @@ SPELLINGS = {
     "t_cdf": "special.stdtr({1}, {0})",
     "dawson": "special.dawsn({0})",
     "polygamma": "special.polygamma({0}, {1})",
-    "uppergamma": "np.multiply(special.gamma({0}), _normal(special.gammaincc({0}, {1}), {1}))",
-    "lowergamma": "np.multiply(special.gamma({0}), _normal(special.gammainc({0}, {1}), {1}))",
-    "incomplete_beta": "np.multiply(special.beta({0}, {1}), special.betainc({0}, {1}, {2}))",
-    "besseli": "_normal(special.iv({0}, {1}), {1})",
-    "besselk": "_normal(special.kv({0}, {1}), {1})",
-    "besselj": "_normal(special.jv({0}, {1}), {1})",
+    "gamma_p": "special.gammainc({0}, {1})",
+    "gamma_q": "special.gammaincc({0}, {1})",
+    "beta_i": "special.betainc({0}, {1}, {2})",
+    "besseli": "special.iv({0}, {1})",
+    "besselk": "special.kv({0}, {1})",
+    "besselj": "special.jv({0}, {1})",
     "bessely": "special.yv({0}, {1})",
     "elliptic_k": "special.ellipk({0})",
     "elliptic_e": "special.ellipe({0})",
@@ -88,10 +88,6 @@ def _sum(terms, axis):
 def _stack(shape, *entries):
     stacked = np.stack(np.broadcast_arrays(*entries), -1)
     return stacked.reshape(stacked.shape[:-1] + shape)""",
-    "_normal": '''
-def _normal(value, z):
-    """SciPy flushes these functions to zero early, and a zero that may be false must not pass for a value."""
-    return np.where((np.abs(value) > 1e-290) | (z == 0), value, np.nan)''',
     "_result": """
 def _result(value, batch, axes):
     shape = batch + np.shape(value)[np.ndim(value) - axes :]

@@ -4,6 +4,7 @@ A rule takes a node whose operands are already rewritten, and gives a better one
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
@@ -20,14 +21,15 @@ class Signs:
 
     def __init__(self, comparisons: Iterable[Node]) -> None:
         pairs = [each.args for each in comparisons if each.op in ("lt", "le")]
-        self.gaps = {frozenset(_shape(term) for term in terms(high - low)) for low, high in pairs}
-        self.gaps |= {frozenset([_shape(high)]) for low, high in pairs if self.nonnegative(low)}
+        self.known = [_affine(high - low) for low, high in pairs]
+        self.known += [_affine(high) for low, high in pairs if self.nonnegative(low)]
 
     def nonnegative(self, value: Node) -> bool:
         if value.op == "number":
             return bool(value.data >= 0)
-        if value.op in _NEVER_NEGATIVE or frozenset(map(_shape, terms(value))) in self.gaps:
-            return len(set(terms(value))) == len(terms(value))
+        rest, constant = _affine(value)
+        if value.op in _NEVER_NEGATIVE or any(rest == other and constant >= least for other, least in self.known):
+            return True
         if value.op == "pow":
             return self.nonnegative(value.args[0]) or (value.args[1].op == "number" and value.args[1].data % 2 == 0)
         if value.op == "range":
@@ -35,9 +37,11 @@ class Signs:
         return value.op in _KEEP_SIGN and all(map(self.nonnegative, value.args))
 
 
-def _shape(term: Node) -> object:
-    """A condition on x[i] holds whatever the index."""
-    return term.data[0] if term.op == "entries" else term
+def _affine(value: Node) -> tuple[Counter[object], Fraction]:
+    """The terms that vary, and the constant. A condition on x[i] holds whatever the index."""
+    parts = terms(value)
+    varying = Counter(part.data[0] if part.op == "entries" else part for part in parts if part.op != "number")
+    return varying, sum(part.data for part in parts if part.op == "number")
 
 
 def terms(value: Node) -> list[Node]:
@@ -105,6 +109,25 @@ def _split(value: Node, signs: Signs) -> tuple[list[Node], Node]:
     return logs, _quotient([(part, power) for part, power, log in parts if not log])
 
 
+def settled_choice(value: Node, signs: Signs) -> Node | None:
+    """A case such as "if n > -1" is the only one when n is known not to be negative."""
+    if value.op != "where" or value.args[0].op != "lt":
+        return None
+    low, high = value.args[0].args
+    return value.args[1] if low.op == "number" and low.data < 0 and signs.nonnegative(high) else None
+
+
+def cancelled_gamma(value: Node, signs: Signs) -> Node | None:
+    """Γ(a)/Γ(a) is 1 for a > 0, which leaves an incomplete gamma function in its regularised form."""
+    parts = list(factors(value))
+    for part, power in parts:
+        if part.op == "gamma" and (part, -power) in parts and signs.nonnegative(part.args[0]):
+            parts.remove((part, power))
+            parts.remove((part, -power))
+            return _quotient(parts)
+    return None
+
+
 def log_near_one(value: Node, signs: Signs) -> Node | None:
     """log(1 + x) is log1p(x)."""
     if value.op != "log":
@@ -166,6 +189,8 @@ def conjugate_roots(value: Node, signs: Signs) -> Node | None:
 
 
 RULES: tuple[Callable[[Node, Signs], Node | None], ...] = (
+    settled_choice,
+    cancelled_gamma,
     log_of_product,
     log_near_one,
     product_in_log_space,
