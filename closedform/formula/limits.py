@@ -10,3 +10,6 @@ MAX_CLAIM_FILE_BYTES = 10 * 2**20
 MAX_KERNEL_TERMS = 10_000_000  # In one sum or product of generated code, which holds all its terms at once.
 MAX_EXPANDED_NODES = 100_000  # Of a claim with its definitions written out.
 MAX_COPIED_NODES = 2_000  # Of a part that a notation repeats, such as the argument of a variance.
+MAX_HISTOGRAM_CELLS = 5_000  # A fit's scan holds every cell's probability at each of its points.
+MAX_FITTED_PARAMETERS = 3  # The scan that makes a fit global grows exponentially with their number.
+MAX_REPLICATIONS = 10_000_000
