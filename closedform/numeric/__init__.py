@@ -2,5 +2,28 @@
 
 from closedform.numeric.codegen.guard import UndecidedWarning
 from closedform.numeric.codegen.kernel import Kernel, generate
+from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
+from closedform.numeric.hellinger.goodness import GoodnessOfFit, goodness_of_fit
+from closedform.numeric.hellinger.histogram import Histogram
+from closedform.numeric.hellinger.planning import Power, SampleSize, omega_squared, power, sample_size
+from closedform.numeric.hellinger.selection import Selection, gamma_squared, select
 
-__all__ = ["Kernel", "UndecidedWarning", "generate"]
+__all__ = [
+    "Fit",
+    "GoodnessOfFit",
+    "Histogram",
+    "Kernel",
+    "Power",
+    "SampleSize",
+    "Selection",
+    "UndecidedWarning",
+    "cell_probabilities",
+    "fit",
+    "gamma_squared",
+    "generate",
+    "goodness_of_fit",
+    "omega_squared",
+    "power",
+    "sample_size",
+    "select",
+]
