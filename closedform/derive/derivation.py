@@ -42,7 +42,8 @@ class Derivation:
 
         if self.definition is None:
             raise InputError(f"{self.name} is itself a definition: there is nothing to check it against.")
-        return check(sp.Eq(self.definition, self.expr, evaluate=False), where=self.where, seconds=seconds)
+        where = [condition_text(entry) if isinstance(entry, sp.Contains) else entry for entry in self.where]
+        return check(sp.Eq(self.definition, self.expr, evaluate=False), where=where, seconds=seconds)
 
     def __repr__(self) -> str:
         conditions = f"\n  where {', '.join(map(condition_text, self.where))}" if self.where else ""

@@ -92,6 +92,7 @@ class StudentT(Family):
         return Law(
             support=REALS,
             density=constant / (scale * sqrt(pi * df)) * kernel ** (-(df + 1) / 2),
+            symmetric_about=loc,
             cdf=t_cdf(z, df),
             survival=t_cdf(-z, df),
             transforms=(

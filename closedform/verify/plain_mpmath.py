@@ -21,6 +21,7 @@ from closedform.formula.reading import read
 from closedform.formula.special import Root
 
 GUARD_DIGITS = 10  # Absorbs rounding and mild cancellation.
+MAX_EXPONENT_BITS = 10_000  # Beyond this, as in exp(-exp(x)) at quad's last nodes, mpmath's exp can abort the process.
 BRACKET_DOUBLINGS = 200  # How far a root is sought towards an infinite end, as a power of two.
 
 Values = dict[str, Any]
@@ -86,7 +87,7 @@ def _entries(at: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _flattened(name: str, indices: tuple[int, ...], value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or (hasattr(value, "__array__") and value.ndim):
         for index, entry in enumerate(value, start=1):
             yield from _flattened(name, (*indices, index), entry)
     else:
@@ -131,7 +132,7 @@ class _Compiler:
     def _operation(self, expr: sp.Basic) -> Callable[..., Any]:
         context = self.context
         variadic = {sp.Add: lambda *terms: context.fsum(terms), sp.Mul: lambda *factors: context.fprod(factors)}
-        if operation := (_OPERATORS | variadic | {sp.hyper: context.hyper}).get(expr.func):
+        if operation := (_OPERATORS | variadic | {sp.hyper: context.hyper, sp.exp: self._exp}).get(expr.func):
             return operation
         if (function := BY_HEAD.get((expr.func, len(expr.args)))) is None:
             raise InputError(f"mpmath cannot evaluate {expr.func.__name__}: substitute its definition first.")
@@ -139,6 +140,11 @@ class _Compiler:
             return getattr(context, function.mpmath)
         definition = self.compile(_definition(function))
         return lambda *arguments: definition(dict(zip(function.parameters, arguments, strict=True)))
+
+    def _exp(self, z: Any) -> Any:
+        if self.context.mag(z.real) > MAX_EXPONENT_BITS:
+            return self.context.inf if z.real > 0 else self.context.zero
+        return self.context.exp(z)
 
     @compile.register(sp.Rational)
     @compile.register(sp.Float)

@@ -17,6 +17,7 @@ from closedform.verify.plain_mpmath import plain_mpmath
     [
         ("Integral(x*y, (x, 0, y), (y, 0, 1))", {}, sp.Rational(1, 8)),
         ("10**60*Integral(exp(-x**2)/10**60, (x, oo, -oo))", {}, -sp.sqrt(sp.pi)),
+        ("Integral(exp(-x - exp(-x)), (x, -oo, oo))", {}, sp.S.One),
         ("Sum(1/n**2, (n, 1, oo))", {}, sp.pi**2 / 6),
         ("Sum(n, (n, 5, 2)) + Sum(n, (n, 3, 2))", {}, sp.Integer(-7)),
         ("Product(1 - 1/n**2, (n, 2, oo))", {}, sp.S.Half),
