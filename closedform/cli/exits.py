@@ -11,3 +11,6 @@ class Exit(IntEnum):
     # A shell reports a process ended by a signal as 128 plus its number.
     INTERRUPTED = 130
     BROKEN_PIPE = 141
+
+
+OF_OUTCOME = {"passed": Exit.DONE, "failed": Exit.FAILED, "invalid": Exit.BAD_INPUT, "undecided": Exit.UNDECIDED}

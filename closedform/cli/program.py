@@ -16,7 +16,7 @@ from closedform.cli.exits import Exit
 from closedform.formula.errors import InputError
 from closedform.formula.worker import start_worker
 
-COMMANDS = ("audit",)
+COMMANDS = ("audit", "check",)
 DEFAULT_COMMAND = "audit"
 DESCRIPTION = "Verify a formula, generate numeric code, or get a reference value. With no command, run the audit."
 EPILOG = "Exit status: 0 holds or done, 1 refuted or failed, 2 bad input, 3 undecided."
