@@ -33,11 +33,13 @@ class Verdict:
     corrected: str | None = None  # The repaired claim, as `check` reads it,
     corrected_where: tuple[str, ...] = ()  # and the conditions that it needs beside the given ones.
     points: int = 0  # How many points were decided.
-    digits: int = 0  # The fewest digits to which one of them was.
+    digits: int = 0  # The fewest to which the sides agreed; 0 if they were always told apart or exactly equal.
     step: int | None = None  # In a chain, the first link that fails or is undecided, counted from 1.
     undefined: tuple[Point, ...] = ()  # Points of the domain at which a side has no value.
     where: tuple[str, ...] = ()  # The conditions as they were understood.
-    latex: str = field(default="", compare=False)  # The reading, typeset.
+    definitions: tuple[str, ...] = ()  # Those that the claim uses, likewise.
+    latex: str = field(default="", compare=False)  # The reading, typeset,
+    definitions_latex: tuple[str, ...] = field(default=(), compare=False)  # and the definitions.
 
     @property
     def holds(self) -> bool:
@@ -50,6 +52,7 @@ class Verdict:
         """The labelled facts that a report shows under the status and the reading."""
         facts = {
             "where": ", ".join(self.where),
+            "with": ", ".join(self.definitions),
             "step": self.step,
             "reason": self.reason,
             "counterexample": point_text(self.counterexample or {}),

@@ -1,0 +1,191 @@
+"""The points that an opponent of a claim would try."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from itertools import combinations, cycle, islice, product
+from random import Random
+
+from closedform.formula import tree
+from closedform.formula.domain_charts import Chart, Point
+from closedform.formula.domain_spans import Span, generic, ordinary, simple
+from closedform.formula.domain_zeros import Mark, zeros
+from closedform.formula.tree import Node
+from closedform.verify.calculus.binders import Calculus, untangled
+from closedform.verify.checking import margins
+from closedform.verify.checking.effort import Effort
+from closedform.verify.checking.instances import Problem
+from closedform.verify.checking.landmarks import around, landmarks, notable_numbers
+
+SCAN_BITS = {True: 128, False: 56}  # For cheap and for dear claims.
+DESCENT_BITS = {True: 384, False: 56}
+MOST_DESCENT_VARIABLES = 12
+LARGEST_INTEGER_DECADES = 6  # Beyond this, factorials and powers of an integer say nothing new and cost much.
+
+
+class Kind(Enum):
+    ORDINARY = auto()  # Nothing is special here, so it stands for a whole region.
+    SPECIAL = auto()
+    EXTREME = auto()  # The evaluator may well give up here.
+    TOUCHING = auto()  # Beside a point, which has no exact form, where the margin vanishes.
+
+
+@dataclass(frozen=True)
+class Probe:
+    chart: Chart
+    point: Point
+    kind: Kind
+
+
+class Opponent:
+    """Probes for one chart of a problem's domain. They may repeat, and some may lie outside."""
+
+    def __init__(self, problem: Problem, chart: Chart, effort: Effort, seed: int) -> None:
+        self.problem, self.chart, self.effort, self.rng = problem, chart, effort, Random(seed)
+        self.sides = [untangled(problem.domain.lowered(side, chart)) for side in (problem.left, problem.right)]
+        self.listed = chart.listed(effort.listed)
+
+    @cached_property
+    def bases(self) -> list[Point]:
+        """Ordinary points."""
+        drawn = (self.chart.sample(self.rng, ordinary) for _ in range(3 * self.effort.ordinary))
+        distinct = {
+            tuple(point[name] for name in self.chart.names): point
+            for point in islice(filter(None, drawn), self.effort.ordinary)
+        }
+        return list(distinct.values()) or self.chart.found[:1]
+
+    def _probes(self, points: Iterable[Point | None], kind: Kind) -> Iterator[Probe]:
+        return (Probe(self.chart, point, kind) for point in points if point is not None)
+
+    def ordinary(self) -> Iterator[Probe]:
+        return self._probes(self.bases if self.listed is None else self.listed, Kind.ORDINARY)
+
+    def special(self) -> Iterator[Probe]:
+        """Simple values, equal variables, and sweeps along lines through the ends and the landmarks."""
+        if self.listed is None:
+            yield from self._probes(self._simple_points(), Kind.SPECIAL)
+            yield from self._probes(islice(self._diagonals(), self.effort.simple // 2), Kind.SPECIAL)
+            for base, name, spans in self._lines():
+                yield from self._along(base, name, self._stops(base, name, spans), Kind.SPECIAL)
+
+    def hostile(self) -> Iterator[Probe]:
+        """Large and small values, and the least margin."""
+        if self.listed is None:
+            yield from self._scaled(self.effort.decades, self.effort.mixed)
+            yield from self._least_margins()
+
+    def far(self) -> Iterator[Probe]:
+        return self._scaled(self.effort.far_decades, self.effort.mixed // 3) if self.listed is None else iter(())
+
+    def _simple_points(self) -> Iterator[Point | None]:
+        values = [
+            [mark.value for span in self.chart.line({}, name) for mark in span.simple] for name in self.chart.names
+        ]
+        width = max(int((self.effort.simple * 2 / 3) ** (1 / len(values))), 1)
+        for choice in product(*(each[:width] for each in values)):
+            yield dict(zip(self.chart.names, choice, strict=True))
+        for _ in range(self.effort.simple - width ** len(values)):
+            yield self.chart.sample(self.rng, simple, tries=1)
+
+    def _diagonals(self) -> Iterator[Point | None]:
+        names, pairs = self.chart.names, list(combinations(self.chart.names, 2))
+        for base, group in zip(cycle(self.bases), [names, *self.rng.sample(pairs, len(pairs))] if pairs else []):
+            value = base[min(group, key=lambda name: name not in self.chart.integers)]
+            yield self._moved(base, dict.fromkeys(group, value))
+            yield self._moved(base, dict.fromkeys(group, -value) | {group[0]: value})
+
+    def _moved(self, base: Point, change: Point) -> Point | None:
+        """The base with some coordinates changed, and the others drawn again if they must be."""
+        if self.chart.completed(base | change) is not None:
+            return base | change
+        return self.chart.drawn(self.rng, ordinary, keep=change) if len(change) < len(base) else None
+
+    def _lines(self) -> Iterator[tuple[Point, str, list[Span]]]:
+        """Each variable in turn, through ordinary points: twice over at most."""
+        names = self.rng.sample(self.chart.names, len(self.chart.names))
+        count = min(self.effort.lines, len(names) * min(len(names), 1 + self.effort.is_cheap))
+        for base, name in islice(zip(cycle(self.bases), cycle(names)), count):
+            if spans := self.chart.line(base, name):
+                yield base, name, spans
+
+    def _restricted(self, node: Node, base: Point, name: str) -> Node:
+        return tree.substitute(node, {other: value for other, value in base.items() if other != name})
+
+    def _along(self, base: Point, name: str, marks: Iterable[Mark], kind: Kind) -> Iterator[Probe]:
+        return self._probes((base | {name: mark.value} for mark in marks), kind)
+
+    def _stops(self, base: Point, name: str, spans: list[Span]) -> list[Mark]:
+        sides, most = [self._restricted(side, base, name) for side in self.sides], self.effort.per_line
+        marks = around(landmarks(sides, name, spans, self.chart.evaluator), spans)
+        plain = [mark for span in spans for mark in (_counted(span, most) if span.integer else span.simple)]
+        groups = [[end for span in spans for end in span.ends], marks, notable_numbers(self.sides), plain]
+        shares = (most, most, most // 4, most if len(base) == 1 else most // 4)
+        covered = ((mark for mark in group if any(_within(span, mark) for span in spans)) for group in groups)
+        return [mark for group, share in zip(covered, shares, strict=True) for mark in islice(group, share)]
+
+    def _scaled(self, decades: tuple[int, ...], mixed: int) -> Iterator[Probe]:
+        lines = list(self._lines())[: len(self.chart.names)]
+        for depth in decades if self.effort.is_cheap or len(lines) == 1 else decades[-1:]:
+            for base, name, spans in lines:
+                if depth <= LARGEST_INTEGER_DECADES or name not in self.chart.integers:
+                    yield from self._along(
+                        base, name, [mark for span in spans for mark in span.approaches(depth)], Kind.EXTREME
+                    )
+        reach = generic(min(max(decades, default=0), LARGEST_INTEGER_DECADES))
+
+        def draw(span: Span, rng: Random) -> Mark:
+            return rng.choice((reach, reach, ordinary, simple))(span, rng)
+
+        yield from self._probes((self.chart.sample(self.rng, draw, tries=1) for _ in range(mixed)), Kind.EXTREME)
+
+    def _least_margins(self) -> Iterator[Probe]:
+        gap, sign = self.sides[0] - self.sides[1], self.problem.sign
+        if not gap.free or tree.INFINITY in self.sides or not self.effort.descent:
+            return
+        lines = list(self._lines())[: len(self.chart.names) if self.effort.is_cheap else 1]
+        for base, name, spans in lines:
+            for span in spans[:3]:
+                yield from self._at_lows(base, self._lows(self._restricted(gap, base, name), name, span))
+        if sign != "==" and 1 < len(gap.free) <= MOST_DESCENT_VARIABLES:
+            margin = tree.call(tree.ABS, gap) if sign == "!=" else gap if ">" in sign else -gap
+            starts = zip(self.bases[: 3 if self.effort.is_cheap else 1], cycle([margins.relative(margin), margin]))
+            for base, objective in starts:
+                evaluator = Calculus(SCAN_BITS[self.effort.is_cheap])
+                yield from self._at_lows(
+                    base, [margins.lowest_near(objective, self.chart, base, evaluator, self.effort.descent)]
+                )
+
+    def _lows(self, gap: Node, name: str, span: Span) -> list[margins.Low]:
+        cheap, sign = self.effort.is_cheap, self.problem.sign
+        if name not in gap.free or not span.width or (span.integer and not cheap):
+            return []
+        if sign == "==":
+            grid = span.grid()[:: 300 // self.effort.descent]
+            return margins.gaps_on_line(gap, name, grid, Calculus(SCAN_BITS[cheap])) if cheap else []
+        if sign == "!=":
+            marks = zeros(gap, name, span.grid()[:: 1 if cheap else 16], self.chart.evaluator)
+            return [margins.Low([{name: mark.value}], mark.is_approximate) for mark in marks]
+        margin, evaluator = gap if ">" in sign else -gap, Calculus(DESCENT_BITS[cheap])
+        objectives = dict.fromkeys([margins.relative(margin), margin] if cheap else [margins.relative(margin)])
+        return [
+            low for each in objectives for low in margins.lows_on_line(each, name, span, evaluator, self.effort.descent)
+        ]
+
+    def _at_lows(self, base: Point, lows: list[margins.Low]) -> Iterator[Probe]:
+        for low in lows:
+            points = low.points if self.effort.is_cheap else low.points[-1:]
+            yield from self._probes(
+                (base | point for point in points[:-1]), Kind.SPECIAL if not low.vanishes else Kind.EXTREME
+            )
+            yield Probe(self.chart, base | points[-1], Kind.TOUCHING if low.vanishes else Kind.EXTREME)
+
+
+def _within(span: Span, mark: Mark) -> bool:
+    return span.covers(mark.near) or mark in span.ends
+
+
+def _counted(span: Span, most: int) -> list[Mark]:
+    """Consecutive integers from each end, and from zero."""
+    return [Mark.at(origin + side * step) for step in range(most) for origin, side in span.origins()]

@@ -1,0 +1,145 @@
+"""What a refuted claim should have been. A repair is offered only after it has passed the search itself."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from closedform.formula import balls, tree
+from closedform.formula.build import unevaluated
+from closedform.formula.domain import constant
+from closedform.formula.domain_numbers import closed_forms
+from closedform.formula.errors import InputError, Undecided
+from closedform.formula.inert import Expectation
+from closedform.formula.printing import text
+from closedform.verify.checking.binding import contains, free, nested, nodes
+from closedform.verify.checking.claim import Claim
+from closedform.verify.checking.instances import problems
+from closedform.verify.checking.mutations import Edit, edits, opposite, scaled
+from closedform.verify.checking.restrictions import STRICT, missing_condition
+from closedform.verify.checking.scope import Scope, scope_of
+from closedform.verify.checking.search import Tally, search, search_far
+from closedform.verify.checking.witnesses import Witness, witnesses
+
+MOST_EDITS = 300  # Of a closed side.
+MOST_DEAR_EDITS = 16  # Of a side with an integral, an infinite sum or a limit.
+MOST_CHECKS = 3
+SIDE_NAMES = ("left", "right")
+_WEAK = {strict: weak for weak, strict in STRICT.items()}
+_REVERSED = {sp.Lt: sp.Gt, sp.Gt: sp.Lt, sp.Le: sp.Ge, sp.Ge: sp.Le}
+
+
+@dataclass(frozen=True)
+class Repair:
+    words: str
+    claim: str
+    where: tuple[str, ...] = ()
+
+
+def repair(claim: Claim, index: int, counterexample: Mapping[str, sp.Basic]) -> Repair | None:
+    """A checked repair of one step, if a common slip explains its failure."""
+    step, scope = claim.steps[index], scope_of(claim, claim.steps[index])
+    if problems(scope)[0].has_stand_ins:
+        return None
+    points = witnesses(claim, scope, counterexample)
+    holds_elsewhere = isinstance(step, sp.Eq) and len(points) > 1 and points[0].agrees(step)
+    changes = (
+        _other_relations(step)
+        if not isinstance(step, sp.Eq)
+        else []
+        if holds_elsewhere
+        else _equations(claim, step, points)
+    )
+    for words, changed in islice(changes, MOST_CHECKS):
+        if _passes(_verified(claim.with_step(index, changed), index)):
+            return Repair(f"{words}: {text(changed)}", text(changed))
+    return _restricted(claim, index, scope, counterexample)
+
+
+def _verified(claim: Claim, index: int) -> Tally:
+    with suppress(InputError, Undecided):
+        scope = scope_of(claim, claim.steps[index])
+        tally = search(scope)
+        return search_far(scope, tally) if _passes(tally) and tally.has_far_points else tally
+    return Tally(doubt="the repaired claim makes no sense")
+
+
+def _passes(tally: Tally) -> bool:
+    return not tally.failure and not tally.doubt
+
+
+def _restricted(claim: Claim, index: int, scope: Scope, counterexample: Mapping[str, sp.Basic]) -> Repair | None:
+    problem = problems(scope)[0]
+    if problem.chosen or problem.entry or not problem.domain.names:
+        return None
+    condition = missing_condition(claim, problem, counterexample, lambda narrowed: _verified(narrowed, index))
+    if condition is None:
+        return None
+    where = tuple(map(text, condition if isinstance(condition, sp.Tuple) else [condition]))
+    return Repair(f"holds for {' and '.join(where)}", text(claim.steps[index]), where)
+
+
+def _other_relations(step: Relational) -> Iterator[Edit]:
+    if step.func in _WEAK:
+        yield "allow equality", unevaluated(_WEAK[step.func], step.args)
+    if step.func in _REVERSED:
+        yield "reverse the inequality", unevaluated(_REVERSED[step.func], step.args)
+
+
+def _equations(claim: Claim, step: Relational, points: list[Witness]) -> Iterator[Edit]:
+    """Changed equations that hold at the witnesses. The side that is a closed form is suspected first."""
+    dear = [_is_dear(claim.written_out(side)) for side in step.args]
+    order = sorted((1, 0), key=dear.__getitem__)
+    names = free(nested(step))
+    variables = [node for node in nodes(step) if node in names]
+    candidates = chain(
+        ((order[0], edit) for edit in _constants(step, order[0], points[0], signs_only=True)),
+        ((order[0], edit) for edit in _constants(step, order[0], points[0], signs_only=False) if len(points) > 1),
+        (
+            (order[0], edit)
+            for edit in islice(edits(step.args[order[0]], variables), MOST_DEAR_EDITS if dear[order[0]] else MOST_EDITS)
+        ),
+        ((order[0], edit) for edit in _constants(step, order[0], points[0], signs_only=False) if len(points) == 1),
+        (
+            (order[1], edit)
+            for edit in islice(edits(step.args[order[1]], variables), MOST_DEAR_EDITS if dear[order[1]] else MOST_EDITS)
+        ),
+    )
+    for side, (words, new) in candidates:
+        changed = unevaluated(sp.Eq, [new, step.args[1]] if side == 0 else [step.args[0], new])
+        if changed.args[0] != changed.args[1] and all(point.agrees(changed) for point in points):
+            yield f"on the {SIDE_NAMES[side]}, {words}", changed
+
+
+def _is_dear(side: sp.Basic) -> bool:
+    return contains(side, sp.Integral, sp.Limit, Expectation) or any(
+        isinstance(node, sp.Sum | sp.Product) and node.has(sp.oo) for node in nodes(side)
+    )
+
+
+def _constants(step: Relational, side: int, point: Witness, signs_only: bool) -> Iterator[Edit]:
+    """The side times, or plus, the constant that would close the gap at one point."""
+    printed, (mine, theirs) = step.args[side], (point.values(step.args[which]) for which in (side, 1 - side))
+    if not mine or not theirs:
+        return
+    with balls.precision(point.evaluator.bits):
+        pairs = [(a, b) for a, b in zip(mine, theirs, strict=False) if not balls.has_zero(a - b)]
+        ratio, difference = (
+            complex(value.mid()) if value.is_finite() else 0j
+            for a, b in pairs[:1] or [(mine[0], mine[0])]
+            for value in (b / a, b - a)
+        )
+    factors, terms = (
+        [constant(form) for form in islice(closed_forms(value.real), 1) if form is not tree.ZERO]
+        for value in (ratio, difference)
+    )
+    if signs_only:
+        yield from (("change the sign", opposite(printed)) for factor in factors if factor == -1)
+        return
+    yield from ((f"multiply by {text(factor)}", scaled(printed, factor)) for factor in factors)
+    yield from (
+        (f"add {text(term)}", unevaluated(sp.Add, [*sp.Add.make_args(printed)[printed == 0 :], term])) for term in terms
+    )
