@@ -17,7 +17,7 @@ from closedform.formula.errors import InputError
 from closedform.formula.printing import text
 from closedform.formula.reading import Where, read
 from closedform.formula.reading.declarations import listed
-from closedform.formula.worker import _dumps as dumps
+from closedform.formula.worker import dumps as dumps
 from closedform.numeric.codegen import guard, python
 from closedform.numeric.codegen.bounds import error_bounds
 from closedform.numeric.codegen.domain import domain_of

@@ -1,7 +1,8 @@
 """The functions that every target spells, each with the error allowed to the library that computes it.
 
 Any other function of the formula table is written in terms of these, by `COMPOSITES` or by its definition in the table,
-or is refused. `gamma_p`, `gamma_q` and `beta_i` are the regularised incomplete gamma and beta functions.
+or is refused. `gamma_p`, `gamma_q` and `beta_i` are the regularised incomplete gamma and beta functions, and
+`log_normal_cdf` serves the rewrites.
 """
 
 import math
@@ -35,7 +36,7 @@ _GROUPS = {
     ELEMENTARY: "pow/2 exp/1 expm1/1 log/1 log1p/1 log2/1 log10/1 sin/1 cos/1 tan/1 asin/1 acos/1 atan/1 sinh/1 cosh/1"
     " tanh/1 asinh/1 acosh/1 atanh/1",
     SPECIAL: "gamma/1 rgamma/1 loggamma/1 digamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
-    " elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
+    " log_normal_cdf/1 elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
     ITERATED: "polygamma/2 erfi/1 dawson/1 gamma_p/2 gamma_q/2 beta_i/3 chi2_cdf/2 t_cdf/2 besseli/2"
     " besselk/2 besselj/2 bessely/2 zeta/1 Ei/1 LambertW/1",
 }
@@ -53,6 +54,7 @@ def _beta_between(a: Node, b: Node, low: Node, high: Node) -> Node:
 COMPOSITES: dict[tuple[str, int], Callable[..., Node]] = {
     ("lowergamma", 2): lambda a, z: node("gamma_p", a, z) * node("gamma", a),
     ("uppergamma", 2): lambda a, z: node("gamma_q", a, z) * node("gamma", a),
+    ("rf", 2): lambda z, k: node("gamma", z + k) * node("rgamma", z),
     ("betainc_regularized", 4): _beta_between,
     ("incomplete_beta", 3): lambda a, b, z: (
         node("beta_i", a, b, z) * node("gamma", a) * node("gamma", b) / node("gamma", a + b)

@@ -22,6 +22,7 @@ SPELLINGS = {
     "min": "np.minimum({0}, {1})",
     "where": "np.where({0}, {1}, {2})",
     "normal_cdf": "special.ndtr({0})",
+    "log_normal_cdf": "special.log_ndtr({0})",
     "normal_quantile": "special.ndtri({0})",
     "chi2_cdf": "special.chdtr({1}, np.maximum({0}, 0.0))",
     "t_cdf": "special.stdtr({1}, {0})",

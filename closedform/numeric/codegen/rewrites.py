@@ -83,9 +83,13 @@ def _log(value: Node, signs: Signs) -> Node:
 
 
 def _logarithm(value: Node, signs: Signs) -> Node | None:
-    """The logarithm of a factor that overflows long before its logarithm does."""
+    """The logarithm of a factor that overflows or underflows long before its logarithm does."""
     if value.op == "exp":
         return value.args[0]
+    if value.op == "normal_cdf":
+        return node("log_normal_cdf", *value.args)
+    if value.op == "erfc":
+        return node("log_normal_cdf", -value.args[0] * node("sqrt", 2)) + node("log", 2)
     if value.op not in ("gamma", "rgamma", "pow", "product") or not signs.nonnegative(value.args[0]):
         return None
     if value.op == "product":

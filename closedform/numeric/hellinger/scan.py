@@ -23,11 +23,12 @@ class Plan:
     alike: float
 
 
-PLANS = {1: Plan(40, 0.5, 0.025, 1e-9), 2: Plan(8, 2, 0.1, 0.05), 3: Plan(6, 4, 0.2, 0.1)}  # By number of parameters.
+PLANS = {1: Plan(40, 0.5, 0.025, 1e-9), 2: Plan(8, 2, 0.2, 0.07), 3: Plan(6, 4, 0.1, 0.04)}  # By number of parameters.
 COARSEST = 0.4  # Orthogonal distributions are √2 apart. A net coarser than this could step over a basin.
 MAX_BOXES = 60_000
 MAX_ENTRIES = 12_000_000  # Boxes times cells.
 NARROWEST = 1e-13  # Relative to its position, a box this narrow is at the resolution of doubles.
+SPILL = 1e-3  # The probability outside two adjacent cells, below which a member is narrower than the cells.
 MAX_STARTS = 24  # Local minima of the net that are followed for one sample, best first.
 REMEMBERED_NETS = 16
 
@@ -83,7 +84,7 @@ def _neighbours(roots: Array, dimension: int) -> Array:
         return np.clip(np.arange(len(roots))[:, None] + [-1, 1], 0, len(roots) - 1)
     from scipy.spatial import KDTree  # Slow to load, and most fits have one parameter.
 
-    return KDTree(roots).query(roots, range(1, min(3 * dimension + 1, len(roots)) + 1))[1]
+    return KDTree(roots).query(roots, range(1, min(2 * dimension + 1, len(roots)) + 1))[1]
 
 
 def _subdivided(model: CellModel, plan: Plan) -> tuple[Array, float]:
@@ -116,9 +117,19 @@ def _halved(model: CellModel, boxes: Array) -> Array:
 
 
 def _measured(model: CellModel, centres: Array, radii: Array) -> Array:
-    """Boxes: for each, its centre, its radii, and how far √q moves across it along each axis."""
-    middle, changes = np.sqrt(model.at(centres)), np.zeros_like(centres)
+    """Boxes: for each, its centre, its radii, and how far √q moves across it along each axis, if it may be split."""
+    middle, changes = model.at(centres), np.zeros_like(centres)
+    sharp = _holds_all(middle)
     for (j, axis), side in product(enumerate(np.eye(model.k)), (-1, 1)):
-        change = np.linalg.norm(np.sqrt(model.at(centres + side * axis * radii)) - middle, axis=-1)
-        changes[:, j] += np.nan_to_num(change)
-    return np.stack([centres, radii, changes * (radii > NARROWEST * np.abs(centres))], 1)
+        face = model.at(centres + side * axis * radii)
+        changes[:, j] += np.nan_to_num(np.linalg.norm(np.sqrt(face) - np.sqrt(middle), axis=-1))
+        sharp &= _holds_all(face)
+    # With a parameter for spread, members narrower than the cells repeat each other along ever thinner ridges.
+    # A descent from their slightly wider neighbours reaches them.
+    repeats = sharp.any(-1, keepdims=True) & (model.k > 1)
+    return np.stack([centres, radii, changes * (radii > NARROWEST * np.abs(centres)) * ~repeats], 1)
+
+
+def _holds_all(q: Array) -> Array:
+    """For each pair of adjacent cells, whether nearly all the probability is in it."""
+    return q[:, :-1] + q[:, 1:] > 1 - SPILL
