@@ -13,3 +13,5 @@ MAX_COPIED_NODES = 2_000  # Of a part that a notation repeats, such as the argum
 MAX_HISTOGRAM_CELLS = 5_000  # A fit's scan holds every cell's probability at each of its points.
 MAX_FITTED_PARAMETERS = 3  # The scan that makes a fit global grows exponentially with their number.
 MAX_REPLICATIONS = 10_000_000
+MAX_GROUP_SIZE = 10**12  # The last bit of a variance moves a log Bayes factor by up to n times 1e-16.
+MAX_SPAN = 1e100  # The largest mean or spread over the smallest spread. Its square must fit a double, with room.

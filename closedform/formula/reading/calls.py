@@ -4,17 +4,21 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import partial
 from inspect import signature
+from itertools import count
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.core.symbol import Str
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.functions.special.hyper import TupleArg
 
-from closedform.formula import functions, special
-from closedform.formula.inert import MATRIX_OPERATIONS, Expectation
+from closedform.formula import functions, printing, special
+from closedform.formula.inert import MATRIX_OPERATIONS, Entries, Expectation
+from closedform.formula.names import free_names
 from closedform.formula.reading import nodes
 from closedform.formula.reading.nodes import applied, bare, value, variable
+from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import Unreadable
 
 DIRECTIONS = ("+", "-", "+-")
@@ -51,8 +55,15 @@ def user_call(name: str, args: Sequence[sp.Basic]) -> sp.Expr:
     return applied(sp.Function(name), *map(_argument, args))
 
 
+def keyword(name: str, node: Any) -> sp.Tuple:
+    """A family's parameter that is given by name."""
+    return bare(sp.Tuple, Str(name), _argument(node))
+
+
 def _argument(node: Any) -> sp.Basic:
     """A user's function also takes a list or an event, as in P(X > 1)."""
+    if isinstance(node, Str):
+        return node
     if isinstance(node, nodes.STATEMENTS):
         return nodes.condition(node)
     return bare(sp.Tuple, *map(_argument, node.args)) if isinstance(node, sp.Tuple) else value(node)
@@ -87,7 +98,7 @@ def integral(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
 def limit(body: sp.Basic, name: sp.Basic, point: sp.Basic, direction: Any = "+-") -> sp.Expr:
     if not isinstance(direction, str) or direction not in DIRECTIONS:
         raise Unreadable("the direction of a limit is '+', '-' or '+-'")
-    if value(point).has(variable(name)):
+    if variable(name).name in free_names(value(point)):
         raise Unreadable(f"the point that {name} tends to cannot depend on {name}")
     side = {sp.oo: "-", -sp.oo: "+"}.get(point, direction)
     return bare(sp.Limit, value(body), name, point, sp.Symbol(side))
@@ -104,10 +115,10 @@ def derivative(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
     return bare(sp.Derivative, value(body), *orders)
 
 
-def _order(by: Any, count: sp.Basic = sp.S.One) -> sp.Tuple:
-    if isinstance(count, sp.Number) and not (count.is_Integer and count >= 0):
+def _order(by: Any, order: sp.Basic = sp.S.One) -> sp.Tuple:
+    if isinstance(order, sp.Number) and not (order.is_Integer and order >= 0):
         raise Unreadable("the order of a derivative is a whole number")
-    return sp.Tuple(by if isinstance(by, sp.Indexed) else variable(by), value(count))
+    return sp.Tuple(by if isinstance(by, sp.Indexed) else variable(by), value(order))
 
 
 def substitution(body: sp.Basic, names: Any, points: Any) -> sp.Expr:
@@ -115,13 +126,27 @@ def substitution(body: sp.Basic, names: Any, points: Any) -> sp.Expr:
     if not 0 < len(set(map(variable, names))) == len(names) == len([value(point) for point in points]):
         raise Unreadable("Subs needs one value for each of its variables")
     node = bare(sp.Subs, value(body), names, points)
-    node._expr = sp.Tuple(body, names, points)  # What SymPy compares; its constructor would evaluate the body for it.
+    node._expr = sp.Symbol(printing.text(node))  # What SymPy compares. Its constructor evaluates the body for that.
     return node
+
+
+def derivative_at(function: Callable[[sp.Expr], sp.Expr], point: sp.Expr, order: sp.Expr) -> sp.Expr:
+    """What f'(a) means: the derivative of f, taken at a."""
+    taken = free_names(function(sp.S.One)) | free_names(order)
+    if isinstance(point, sp.Symbol) and point.name not in taken:
+        return derivative(function(point), bare(sp.Tuple, point, order))
+    taken |= free_names(point)
+    fresh = sp.Symbol(next(name for name in ("t" + "_0" * n for n in count()) if name not in taken))
+    return substitution(derivative(function(fresh), bare(sp.Tuple, fresh, order)), fresh, point)
 
 
 def piecewise(first: Any, *others: Any) -> sp.Expr:
     pairs = [_entries(pair, "a pair (value, condition)", 2) for pair in (first, *others)]
     return bare(sp.Piecewise, *(bare(ExprCondPair, value(result), nodes.condition(when)) for result, when in pairs))
+
+
+def indicator(event: Any) -> sp.Expr:
+    return piecewise(bare(sp.Tuple, sp.S.One, event), sp.Tuple(0, True))
 
 
 def hypergeometric(upper: Any, lower: Any, z: sp.Basic) -> sp.Expr:
@@ -136,13 +161,28 @@ def extreme(head: Any, first: Any, *others: Any) -> sp.Expr:
     return node if others else first
 
 
-def matrix(rows: Any) -> sp.Expr:
-    """From a list of rows; a flat list is a column."""
+def matrix(rows: Any, first: Any = None, second: Any = None) -> sp.Expr:
+    """From a list of rows, where a flat list is a column, or from an entry and the ranges of its indices."""
+    if first is not None:
+        return over_ranges(Entries, rows, *([first] if second is None else [first, second]))
     listed = _entries(rows, "a list of rows, as in Matrix([[a, b], [c, d]])")
     table = [[value(entry) for entry in (row if type(row) is sp.Tuple else [row])] for row in listed]
     if len({len(row) for row in table}) != 1 or not table[0]:
         raise Unreadable("a matrix needs rows of one length, and at least one entry")
     return applied(MATRIX_OPERATIONS["matrix"], *(sp.Tuple(*row) for row in table))
+
+
+def is_matrix(node: sp.Basic, notation: Notation) -> bool:
+    if isinstance(node, sp.Symbol):
+        return node.name in notation.matrices
+    if isinstance(node, sp.Add | sp.Mul | sp.Pow):
+        return any(is_matrix(arg, notation) for arg in node.args)
+    return isinstance(node, Entries) or type(node).__name__ in MATRIX_OPERATIONS.keys() - {"det", "trace"}
+
+
+def absolute(node: sp.Basic, notation: Notation) -> sp.Basic:
+    """What bars mean: a determinant or an absolute value."""
+    return call("det" if is_matrix(value(node), notation) else "Abs", [node])
 
 
 def expectation(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:

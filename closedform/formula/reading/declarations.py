@@ -1,29 +1,118 @@
-"""Sorting `where` into declarations of notation and relations."""
+"""Reading `where`: declarations such as "n positive integer", sets, distributions and relations."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 
-from closedform.formula.reading.notation import Notation
+from closedform.formula.errors import InputError
+from closedform.formula.names import free_names
+from closedform.formula.reading import nodes
+from closedform.formula.reading.notation import DECLARABLE_CONSTANTS, Notation
+from closedform.formula.reading.objects import exact
+from closedform.formula.reading.phrases import Phrase, phrases
+from closedform.formula.reading.text import read_family, read_name, read_text
+from closedform.formula.reading.tokens import Unreadable
 
 Where = str | sp.Basic | Iterable[str | sp.Basic]
-DECLARATION = re.compile(r"\s*(\w+(?:\s*,\s*\w+)*)\s+(real|integer|complex|function|indexed|matrix)\s*")
+
+_KINDS = {
+    "function": ("functions",),
+    "indexed": ("indexed",),
+    "constant": ("constants",),
+    "matrix": ("matrices", "variables"),
+    "integer": ("integers", "variables"),
+    "complex": ("complexes", "variables"),
+}
+_EXCLUSIVE = (("functions", "variables"), ("integers", "complexes"), ("constants", "variables"))
+_IN_CONDITIONS = frozenset({"i", "gamma"})  # Never the constants there, unless declared so.
+_SUBSCRIPT = re.compile(r"_[ijklmn]{1,2}$")
 
 
 def listed(where: Any) -> tuple[Any, ...]:
-    return (where,) if isinstance(where, str | sp.Basic) else tuple(where or ())
+    """One condition or several, as a tuple."""
+    entries = tuple(where) if isinstance(where, Iterable) and not isinstance(where, str) else (where,)
+    for entry in entries:
+        if not isinstance(entry, str | sp.Basic) and where is not None:
+            raise InputError(f'A condition is text such as "x > 0", or a SymPy relation, not {entry!r}.')
+    return () if where is None else entries
 
 
 @lru_cache(maxsize=256)
-def sort(where: tuple[Any, ...]) -> tuple[Notation, dict[str, frozenset[str]], list[Any]]:
-    kinds = dict.fromkeys(("real", "integer", "complex", "function", "indexed", "matrix"), frozenset[str]())
-    rest = []
-    for entry in where:
-        if isinstance(entry, str) and (match := DECLARATION.fullmatch(entry)):
-            kinds[match[2]] |= set(re.findall(r"\w+", match[1]))
-        else:
-            rest.append(entry)
-    return Notation(kinds["function"], kinds["indexed"], kinds["matrix"]), kinds, rest
+def declared(where: tuple[Any, ...]) -> tuple[Notation, tuple[sp.Basic, ...]]:
+    """The notation that `where` declares, and its relations with chains split."""
+    parts = [phrase for entry in where if isinstance(entry, str) for phrase in phrases(entry)]
+    notation = _notation(parts)
+    local = replace(notation, mentioned=_IN_CONDITIONS)
+    laws = _distributions(parts, local)
+    local = replace(local, distributions=laws)
+    relations = [relation for entry in where for relation in _relations(entry, local)]
+    names = [free_names(node) for node in (*relations, *(family for _, family in laws))]
+    alone = {name for found in names if len(found) == 1 for name in found} & {"e"}
+    mentioned = frozenset(dict(laws)).union(*names)
+    return replace(local, mentioned=mentioned, variables=notation.variables | alone), tuple(relations)
+
+
+def _notation(parts: list[Phrase]) -> Notation:
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    for phrase in parts:
+        for word in phrase.words:
+            for kind in _KINDS.get(word, ("variables",)):
+                names[kind].update(_name(subject, word) for subject in phrase.subjects)
+    for first, second in _EXCLUSIVE:
+        if both := names[first] & names[second]:
+            raise InputError(f"{min(both)} is declared both among the {first} and among the {second}.")
+    if unknown := names["constants"] - DECLARABLE_CONSTANTS.keys():
+        name, known = min(unknown), ", ".join(DECLARABLE_CONSTANTS)
+        raise InputError(f'Only {known} can be declared constant. Write "{name} real" or "{name} = 2".')
+    kinds: dict[str, Any] = {kind: frozenset(found) for kind, found in names.items()}
+    return Notation(**kinds)
+
+
+def _name(subject: str, word: str) -> str:
+    if not (name := read_name(subject)):
+        raise InputError(f"Only a name can be declared {word}, unlike {subject!r}.")
+    return _SUBSCRIPT.sub("", name) if word == "indexed" else name
+
+
+def _distributions(parts: list[Phrase], notation: Notation) -> tuple[tuple[str, sp.Expr], ...]:
+    laws = [(_name(name, "random"), read_family(p.family, notation)) for p in parts if p.family for name in p.subjects]
+    if len(dict(laws)) < len(set(laws)):
+        raise InputError("A random variable is given two distributions.")
+    return tuple(laws)
+
+
+def _relations(entry: str | sp.Basic, notation: Notation) -> Iterator[sp.Basic]:
+    if not isinstance(entry, str):
+        yield from _split(exact(entry), entry)
+        return
+    for phrase in phrases(entry):
+        try:
+            for statement in phrase.statements(lambda source: _read(source, notation)):
+                yield from _split(statement, entry)
+        except Unreadable as fault:
+            raise InputError(f"In the condition {entry!r}: {fault}.") from None
+
+
+def _read(source: str, notation: Notation) -> sp.Basic:
+    """A condition on no variable but e, as in 0 < e < 1, shows that e is a variable."""
+    reading = read_text(source, notation)
+    if isinstance(reading, sp.Expr) or free_names(reading) or "e" in notation.constants or reading.has(sp.Indexed):
+        return reading
+    return read_text(source, replace(notation, variables=notation.variables | {"e"}))
+
+
+def _split(statement: sp.Basic, entry: Any) -> Iterator[sp.Basic]:
+    if isinstance(statement, sp.Tuple | sp.And):
+        for part in statement._args:
+            yield from _split(part, entry)
+    elif not isinstance(statement, nodes.STATEMENTS):
+        raise InputError(
+            f'A condition is a relation such as "x > 0" or a declaration such as "n integer", unlike {entry!r}.'
+        )
+    elif statement is not sp.true:
+        yield statement

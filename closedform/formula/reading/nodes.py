@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import islice, pairwise
 from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from closedform.formula.limits import MAX_NUMBER_DIGITS
+from closedform.formula.limits import MAX_COPIED_NODES, MAX_NUMBER_DIGITS
+from closedform.formula.names import walk
 from closedform.formula.reading.tokens import Unreadable
 
 RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
@@ -56,7 +57,7 @@ def value(node: Any) -> sp.Expr:
 def condition(node: Any) -> sp.Basic:
     if not isinstance(node, STATEMENTS):
         raise Unreadable("a condition such as x > 0 is needed here")
-    return connected(sp.And, node.args) if isinstance(node, Chain) else node
+    return connected(sp.And, copied(node).args) if isinstance(node, Chain) else node
 
 
 def variable(node: Any) -> sp.Expr:
@@ -71,6 +72,8 @@ def number(literal: str) -> sp.Rational:
     if len(literal) > MAX_NUMBER_DIGITS or len(mantissa) + abs(int(exponent or 0)) > MAX_NUMBER_DIGITS:
         raise Unreadable(f"a number may have at most {MAX_NUMBER_DIGITS} digits: write a power, as in 10**5000")
     if literal.isdigit():
+        if literal.startswith("0") and len(literal) > 1:
+            raise Unreadable("a whole number cannot start with 0: leave out commas between thousands")
         return sp.Integer(int(literal))
     return sp.Rational(*Fraction(literal).as_integer_ratio())
 
@@ -119,7 +122,21 @@ def root(radicand: sp.Basic, degree: sp.Basic) -> sp.Expr:
 
 
 def indexed(name: str, indices: Sequence[sp.Basic]) -> sp.Expr:
-    return sp.Indexed(sp.IndexedBase(sp.Symbol(name)), *map(value, indices))
+    if not indices:
+        raise Unreadable("an index is needed here")
+    return sp.Indexed(_base(name), *map(value, indices))
+
+
+@lru_cache(maxsize=256)
+def _base(name: str) -> sp.IndexedBase:
+    return sp.IndexedBase(sp.Symbol(name))
+
+
+def copied(node: sp.Basic) -> sp.Basic:
+    """A node that is about to be used twice. Nested copies would double the tree at each level."""
+    if any(True for _ in islice(walk(node), MAX_COPIED_NODES, None)):
+        raise Unreadable(f"written out, this has more than {MAX_COPIED_NODES} operations")
+    return node
 
 
 def chain(sides: Sequence[sp.Basic], signs: Sequence[str]) -> sp.Basic:

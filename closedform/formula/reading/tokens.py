@@ -1,7 +1,7 @@
 """A cursor over tokens, and errors that point at a place in the text."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_NESTING
@@ -41,6 +41,15 @@ class Cursor:
         self.token = self.tokens[0]
         self.depth = 0
 
+    def whole(self, rule: Callable[[], Any]) -> Any:
+        """What `rule` reads, which must be all of the text."""
+        try:
+            node = rule()
+            self.expect(END)
+            return node
+        except Unreadable as fault:
+            raise self.error(str(fault), self.peek(-1)) from None
+
     def take(self) -> Token:
         token = self.token
         if token.kind != "end":
@@ -71,7 +80,7 @@ class Cursor:
             raise self.error(f"the formula is nested more than {MAX_NESTING} deep")
 
     def written(self, token: Token) -> str:
-        return self.source[token.start : token.end]
+        return self.source[token.start : max(token.end, token.start + 1)]
 
     def unexpected(self, wanted: str) -> InputError:
         found = "the end" if self.token.kind == "end" else f"'{self.written(self.token)[:EXCERPT]}'"

@@ -1,0 +1,90 @@
+"""The part of the grammar that plain text and LaTeX share: conditions, relations and lists."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from closedform.formula.reading import calls, nodes
+from closedform.formula.reading.notation import Notation
+from closedform.formula.reading.tokens import Cursor, Token
+
+SLASH = "it is unclear how far the denominator reaches: add brackets, as in a/(b*c) or (a/b)*c"
+RADICAL = "it is unclear how far the root reaches: add brackets, as in √(2x) or (√2)x"
+
+
+class Grammar(Cursor):
+    """Recursive descent, with one method for each level of precedence. A subclass reads sums and what is below."""
+
+    def __init__(self, source: str, tokens: Sequence[Token], notation: Notation) -> None:
+        super().__init__(source, tokens)
+        self.notation = notation
+
+    def formula(self) -> sp.Basic:
+        return self.whole(lambda: nodes.finished(self.statement()))
+
+    def statement(self) -> Any:
+        groups = [[self.comparison()]]
+        while self.token.text in ("and", "or") and self.token.kind == "sign":
+            if self.take().text == "or":
+                groups.append([])
+            groups[-1].append(self.comparison())
+        if len(groups) == len(groups[0]) == 1:
+            return groups[0][0]
+        return nodes.connected(sp.Or, [nodes.connected(sp.And, group) for group in groups])
+
+    def comparison(self) -> Any:
+        sides, signs = [self.sum()], []
+        while self.token.text in nodes.RELATIONS:
+            signs.append(self.take().text)
+            sides.append(self.sum())
+        return nodes.chain(sides, signs) if signs else sides[0]
+
+    def sum(self) -> Any:
+        raise NotImplementedError
+
+    def items(self, closer: str, item: Callable[[], Any] | None = None) -> list[Any]:
+        """Up to and including `closer`."""
+        items = []
+        while not self.accept(closer):
+            items.append((item or self.statement)())
+            if self.token.text != closer and not self.accept(","):
+                raise self.unexpected(f"an operator, ',' or '{closer}'")
+        return items
+
+    def raised(self, base: Any, exponent: Any) -> sp.Basic:
+        """A power. That of a matrix keeps its place in a product, so it is not written as a division."""
+        if isinstance(exponent, sp.Integer) and exponent.p < 0 and calls.is_matrix(base, self.notation):
+            inverse = calls.call("inverse", [base])
+            return inverse if exponent.p == -1 else nodes.power(inverse, -exponent)
+        return nodes.power(base, exponent)
+
+    def family(self) -> sp.Expr:
+        """A call such as Gamma(a, rate=b), kept as data."""
+        if not self.token.text[:1].isalpha() or self.peek().text != "(":
+            raise self.unexpected("a family, such as Gamma(a, b)")
+        name = self.take().text
+        self.take()
+        self.descend()
+        parameters = self.items(")", self._named_parameter)
+        self.depth -= 1
+        return calls.user_call(name, parameters)
+
+    def _named_parameter(self) -> Any:
+        if not self.token.text[:1].isalpha() or self.peek().text != "=":
+            return self._parameter()
+        name = self.take().text
+        self.take()
+        return calls.keyword(name, self._parameter())
+
+    def _parameter(self) -> Any:
+        """A value, or the list of families that a mixture takes."""
+        inner = self.peek().text
+        if self.token.text == "[" and self.peek(2).text == "(" and _is_family(inner):
+            self.take()
+            return nodes.bare(sp.Tuple, *self.items("]", self.family))
+        return self.statement()
+
+
+def _is_family(name: str) -> bool:
+    return name in ("Gamma", "Beta") or (name[:1].isupper() and len(name) > 1 and not calls.is_known(name))

@@ -1,0 +1,90 @@
+r"""How far an argument without brackets reaches, as in \sin 2\pi x \cos x."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from closedform.formula.names import free_names
+from closedform.formula.reading.latex import calculus
+from closedform.formula.reading.latex.lexer import NAMES
+from closedform.formula.reading.latex.terms import Factor, multiplied
+from closedform.formula.reading.latex.vocabulary import GREEK_FUNCTIONS
+from closedform.formula.reading.tokens import Token
+
+if TYPE_CHECKING:
+    from closedform.formula.reading.latex.parser import LatexParser
+
+TRIGONOMETRIC = frozenset(name + h for name in ("sin", "cos", "tan", "cot", "sec", "csc") for h in ("", "h"))
+_UNCLEAR = "it is unclear how far the argument of {} reaches: put it in brackets"
+_OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim")
+
+
+def read(p: LatexParser, function: Token) -> sp.Expr:
+    if not p.at_operand() and p.token.text != "|":
+        raise p.error(f"{function.text} needs an argument: put it in brackets", function)
+    factors = p.factor()
+    if len(factors) > 1:
+        p.doubt(_UNCLEAR.format(function.text), factors[1].token)
+    while p.at_operand() and not _at_function(p):
+        verdict = _continues(p, function.text, factors)
+        if verdict is None:
+            p.doubt(_UNCLEAR.format(function.text))
+        if not verdict:
+            break
+        factors += p.factor()
+    if p.token.text == "/" and p.peek().kind != "word" and factors[0].token.text != "{":
+        p.doubt(_UNCLEAR.format(function.text))
+    return multiplied(factors)
+
+
+def _at_function(p: LatexParser) -> bool:
+    """A new function or operator always ends an argument."""
+    token = p.token
+    if token.kind in ("word", "hyper") or token.text in _OPERATORS or calculus.at_derivative(p):
+        return True
+    if token.text == r"\frac":
+        return calculus.has_differential(p, p.inside(p.position + 1))
+    if token.kind not in NAMES:
+        return False
+    called = token.text in p.notation.functions or token.text in {name.partition("_")[0] for name in p.known.called}
+    return called or (token.text in GREEK_FUNCTIONS and p.peek().text == "(")
+
+
+def _continues(p: LatexParser, function: str, factors: list[Factor]) -> bool | None:
+    """Whether the next factor belongs to the argument. None where writers differ."""
+    token, spaced, last = p.token, p.position in p.spaced, factors[-1]
+    constant = not any(free_names(factor.node) or factor.node.is_Function for factor in factors)
+    coefficient = function in TRIGONOMETRIC and constant
+    if token.text == "e" and p.peek().text == "^" and not coefficient:
+        return False if not constant or spaced else None
+    if last.token.text == "{" and len(factors) == 1 and not _is_fraction(last):
+        return False if spaced or token.kind not in NAMES else None
+    if token.kind not in NAMES:
+        return (None if coefficient else False) if spaced else (coefficient or None)
+    plain = last.token.kind in (*NAMES, "digit") and not last.node.is_Function
+    fraction = function in TRIGONOMETRIC and _is_fraction(last)
+    repeated = any(token.text in free_names(factor.node) for factor in factors) and p.peek().text != "_"
+    return True if (plain or fraction) and not spaced and not repeated and _is_light(p, function) else None
+
+
+def _is_fraction(factor: Factor) -> bool:
+    node = factor.node
+    return factor.token.text == r"\frac" or (isinstance(node, sp.Rational) and not node.is_Integer)
+
+
+def _is_light(p: LatexParser, function: str) -> bool:
+    r"""Whether the next name has no long exponent, as the last factor of \ln x\, y^{a-1} has."""
+    return function in TRIGONOMETRIC or p.peek().text != "^" or len(p.inside(p.position + 2)) == 1
+
+
+def check_what_follows(p: LatexParser, function: Token, args: list[Any]) -> None:
+    r"""Brackets may hold only a part of the argument: handbooks write \cos(2n+1)x and \ln(1-p)^n."""
+    compound = len(args) == 1 and isinstance(args[0], sp.Add | sp.Mul)
+    if function.text in ("log", "ln") and (p.token.text == "!" or (p.token.text == "^" and compound)):
+        p.doubt(r"this may apply to the logarithm or to its argument: write (\log(x))^2 or \log((x)^2)")
+    if function.text in TRIGONOMETRIC and isinstance(args[0], sp.Add) and p.at_operand() and not _at_function(p):
+        angle = p.token.kind in NAMES and not (p.token.text == "e" or p.peek().text == "^")
+        if angle or (p.token.text == r"\frac" and "pi" in p.texts(p.inside(p.position + 1))):
+            p.doubt(rf"this may belong to the argument of {function.text}: add brackets, or write \cdot")

@@ -1,0 +1,212 @@
+"""A name with its scripts: a variable, an entry, a constant or a function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from closedform.formula.names import GREEK, is_letter
+from closedform.formula.reading import calls, nodes
+from closedform.formula.reading.latex import functions, handbook, scripts, subscripts
+from closedform.formula.reading.latex.lexer import NAMES
+from closedform.formula.reading.latex.scripts import Scripts
+from closedform.formula.reading.moments import MOMENTS
+from closedform.formula.reading.notation import DECLARABLE_CONSTANTS
+from closedform.formula.reading.tokens import Token
+
+if TYPE_CHECKING:
+    from closedform.formula.reading.latex.parser import LatexParser
+
+# Before a bracket these are functions more often than factors, so they need evidence to be read as factors.
+_FUNCTION_LIKE = {*"fghuvwBDEFGHIJKLOPQRSTUVWo", "phi", "psi", "chi", "zeta", "eta", "ell"}
+_FUNCTION_LIKE |= {name for name in GREEK if name.istitle()}
+_ALWAYS_FUNCTIONS = ("f", "g", "h")  # Where one name or number follows in brackets.
+_UNCLEAR = {
+    "i": r'i may be the imaginary unit or a variable: write \mathrm{i}, or declare "i constant" or "i integer"',
+    "gamma": 'γ may be Euler\'s constant or a variable: declare "gamma constant" or "gamma real"',
+}
+
+
+@dataclass
+class Name:
+    token: Token
+    position: int
+    scripts: Scripts
+    stem: str  # With its star.
+    full: str  # With its subscript, too.
+
+
+def named(p: LatexParser) -> sp.Basic:
+    name = _name(p)
+    if name.token.kind == "upright" and name.stem == "d" and not p.notation.knows("d"):
+        raise p.error("this differential belongs to no integral or derivative", name.token)
+    if p.token.text == "[" and name.full in p.notation.indexed:
+        return nodes.indexed(name.full, functions.arguments(p))
+    bracket = functions.at_arguments(p)
+    if bracket and (call := _called(p, name)) is not None:
+        return call
+    if bracket:
+        _check_factor(p, name)
+    elif (number := handbook.sequence(p, name)) is not None:
+        return number
+    else:
+        _note_variable(p, name)
+    return scripts.raised(p, _value(p, name), name.scripts.above)
+
+
+def variable(p: LatexParser) -> tuple[sp.Expr, Scripts]:
+    """One that is being bound or differentiated by. Its superscript is left to the caller."""
+    if p.token.kind not in NAMES:
+        raise p.unexpected("a variable")
+    name = _name(p)
+    p.seen.alone.add(name.full)
+    return _value(p, name), name.scripts
+
+
+def _name(p: LatexParser) -> Name:
+    position, token = p.position, p.take()
+    found = scripts.gather(p)
+    stem = token.text + "star" * found.star
+    return Name(
+        token, position, found, stem, f"{stem}_{subscripts.label(p.texts(found.below))}" if found.below else stem
+    )
+
+
+def _note_variable(p: LatexParser, name: Name) -> None:
+    token, full = name.token, name.full
+    if name.scripts.primes and not calls.is_matrix(sp.Symbol(full), p.notation):
+        if (
+            full in p.known.called
+            or full in p.notation.functions
+            or (p.known.continuous and not p.notation.knows(f"{full}prime"))
+        ):
+            p.doubt(f"a derivative needs its argument, as in {full}'(x)", token)
+        return
+    if full in p.notation.functions or full in p.known.called:
+        p.doubt(f"{full} is a function elsewhere, so it needs its arguments here", token)
+    p.seen.alone.add(full)
+    (p.seen.bold if token.kind == "bold" else p.seen.light).add(full)
+    if full in p.known.bold and full in p.known.light:
+        p.doubt(f"bold and plain {full} have one name: rename one of them", token)
+    if full == "Delta" and p.token.kind in NAMES and p.position not in p.spaced and not p.notation.knows(full):
+        p.doubt('this may be an increment or a product: use one letter for it, or declare "Delta real"', token)
+
+
+def _value(p: LatexParser, name: Name) -> sp.Expr:
+    found, stem = name.scripts, name.stem
+    if found.primes == 1 and name.full in p.notation.matrices:
+        return calls.call("transpose", [sp.Symbol(name.full)])
+    stem += "prime" * found.primes
+    if found.below is not None:
+        full, indices = subscripts.resolve(p, stem, found.below)
+        return nodes.indexed(full, indices) if indices else sp.Symbol(full)
+    original = stem.removesuffix("bar").removesuffix("star")
+    if original != stem and original in p.notation.complexes and not p.notation.knows(stem):
+        return calls.call("conjugate", [sp.Symbol(original)])
+    return _alone(p, name.token, stem)
+
+
+def _alone(p: LatexParser, token: Token, name: str) -> sp.Expr:
+    if name in ("e", "i") and token.kind == "upright":
+        return DECLARABLE_CONSTANTS[name]
+    if token.kind in ("italic", "bold"):
+        return sp.Symbol(name)
+    if name in p.known.unclear:
+        p.doubt(_UNCLEAR[name], token)
+    if name in p.known.constants or (name == "e" and name not in p.notation.variables):
+        return DECLARABLE_CONSTANTS[name]
+    return p.notation.meaning(name)
+
+
+def _called(p: LatexParser, name: Name) -> sp.Basic | None:
+    """The call, if this name before a bracket is a function."""
+    above = name.scripts.above
+    labelled = f"{name.full}_{subscripts.label(p.texts(above))}" if above else ""
+    if labelled in p.notation.functions:
+        name.scripts.above = None
+        return functions.user_call(p, labelled, [], name.scripts, name.token)
+    if {name.full, name.stem} & p.notation.functions:
+        return _user_function(p, name)
+    if name.full in p.notation.variables and not _is_list(p):
+        return None
+    if (name.full in MOMENTS and p.notation.distributions) or (functions.at_event(p) and name.full in ("P", "I")):
+        return functions.statistic(p, "indicator" if name.full == "I" else name.full, name.scripts, name.token)
+    if (call := handbook.function(p, name)) is not None:
+        return call
+    return _user_function(p, name) if _is_function(p, name) else None
+
+
+def _is_list(p: LatexParser) -> bool:
+    return functions.argument_count(p) > 1
+
+
+def _is_function(p: LatexParser, name: Name) -> bool:
+    """Whether the notation shows it: a list of arguments, f(x), f'(x), or the left side of a definition."""
+    span = functions.argument_span(p)
+    if p.tokens[span.start - 1].text != "(":
+        return False
+    lone = functions.is_lone(p, span) and p.tokens[span.stop + 1].text != "_"
+    defined = name.position == 0 and p.tokens[span.stop + 1].text == "=" and not p.notation.is_variable(name.full)
+    usual = name.stem in _ALWAYS_FUNCTIONS and not p.notation.is_variable(name.full)
+    if not (_is_list(p) or name.full in p.known.called or (lone and (usual or defined or name.scripts.primes))):
+        return False
+    if _ends_a_word(p, name):
+        p.doubt(
+            r"the letters before this bracket may be one name: write \operatorname{name}, and declare it", name.token
+        )
+    p.seen.called.add(name.full)
+    return True
+
+
+def _ends_a_word(p: LatexParser, name: Name) -> bool:
+    """As the L of KL(p, q) does."""
+    run = [name.token]
+    while name.position >= len(run) and len(run) < 3:
+        before = p.tokens[name.position - len(run)]
+        if before.kind != "letter" or len(before.text) > 1 or before.end != run[-1].start:
+            break
+        run.append(before)
+    return len(run) > 2 or (len(run) == 2 and run[1].text.isupper() and len(name.token.text) == 1)
+
+
+def _user_function(p: LatexParser, name: Name) -> sp.Basic:
+    found = name.scripts
+    full, indices = subscripts.resolve(p, name.stem, found.below) if found.below else (name.stem, [])
+    if found.above and _is_stray_letter(p, found.above):
+        letter = p.tokens[found.above.start].text
+        if full == name.stem or len(letter) > 1:
+            p.doubt(
+                f'this may be a label or a power: declare "{full}_{letter} function" or "{letter} real"', name.token
+            )
+        full, found.above = f"{full}_{letter}", None
+    return functions.user_call(p, full, indices, found, name.token)
+
+
+def _is_stray_letter(p: LatexParser, above: range) -> bool:
+    """One letter that is a variable nowhere else, as the N of B_{21}^N(x)."""
+    token = p.tokens[above.start]
+    known = token.text in p.known.alone | p.known.index_letters or p.notation.is_variable(token.text)
+    return len(above) == 1 and token.kind in NAMES and not known
+
+
+def _check_factor(p: LatexParser, name: Name) -> None:
+    """A name before a bracket is a factor only if the bracket is needed, and nothing suggests a function."""
+    span, full = functions.argument_span(p), name.full
+    p.seen.brackets[full].add(" ".join(p.texts(span)))
+    after = p.tokens[span.stop + 1].text
+    if full in p.notation.variables or after == "_" or (name.scripts.above is not None and full == "e"):
+        return
+    certain = full in p.known.alone or p.notation.is_variable(full) or full in ("e", "i", "pi")
+    certain |= name.stem in p.notation.indexed and name.scripts.below is not None
+    needed = after in ("^", "!") or bool({"+", "-"} & set(p.texts(p.outline(span))))
+    spaced = p.position in p.spaced
+    suspect = name.stem in _FUNCTION_LIKE or not is_letter(name.stem) or _ends_a_word(p, name)
+    varying = len(p.known.brackets[full]) > 1 and name.scripts.above is None and not name.scripts.below
+    if (spaced and not suspect) or (
+        not functions.is_lone(p, span) and (certain or (needed and not suspect and not varying))
+    ):
+        return
+    fix = f'write \\cdot before the bracket, or declare "{name.stem} function" or "{full} real"'
+    p.doubt(f"{full}(...) may be a function or a product: {fix}", name.token)

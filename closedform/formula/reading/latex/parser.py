@@ -1,0 +1,314 @@
+"""The LaTeX grammar from sums down to brackets. Names, functions and operators have modules of their own."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from closedform.formula.errors import InputError
+from closedform.formula.names import free_names
+from closedform.formula.reading import calls, nodes
+from closedform.formula.reading.grammar import RADICAL, SLASH, Grammar
+from closedform.formula.reading.latex import calculus, environments, functions, letters, operators, scripts
+from closedform.formula.reading.latex import vocabulary as words
+from closedform.formula.reading.latex.lexer import NAMES
+from closedform.formula.reading.latex.spacing import partners
+from closedform.formula.reading.latex.terms import Factor, Span, multiplied
+from closedform.formula.reading.latex.usage import Usage
+from closedform.formula.reading.notation import Notation
+from closedform.formula.reading.tokens import END, Token
+
+_OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim", r"\partial")
+_OPERAND_SIGNS = {*words.BRACKETS, *_OPERATORS, r"\frac", r"\binom", r"\sqrt", "√", r"\infty", r"\overline", r"\bar"}
+_ENCLOSING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
+DIGIT_GROUP = 3
+
+
+class LatexParser(Grammar):
+    """`known` is what an earlier reading found out. Without it, doubts are passed over."""
+
+    def __init__(self, source: str, tokens: list[Token], spaced: set[int], notation: Notation, known: Usage | None):
+        super().__init__(source, tokens, notation)
+        self.spaced, self.partner = spaced, partners(tokens)
+        self.is_final, self.known, self.seen = known is not None, known or Usage(), Usage()
+        self.upright_d = any(token.kind == "upright" and token.text == "d" for token in tokens)
+        self.in_bars = False
+        self.integrals = 0  # Those that are open at this level of brackets.
+        self.differentials: list[sp.Symbol] = []  # Read, and not yet taken by an integral.
+
+    def doubt(self, cause: str, token: Token | None = None) -> None:
+        if self.is_final:
+            raise self.error(cause, token)
+
+    def unexpected(self, wanted: str) -> InputError:
+        token = self.token
+        if token.kind == "prose":
+            fix = f'write \\{token.text} for a command, space out a product, or declare "{token.text} real"'
+            return self.error(f"'{token.text[:30]}' is not mathematics that can be read: {fix}")
+        if token.text in words.ADVICE and (token.text not in ",;" or self.depth == 0):
+            return self.error(words.ADVICE[token.text])
+        return super().unexpected(wanted)
+
+    def within(self, span: Span, rule: Callable[[], Any], integrals: int = 0) -> Any:
+        """Read exactly the tokens of `span`, as if they stood in brackets, and come back."""
+        saved = self.position, self.tokens[span.stop], self.in_bars, self.integrals
+        self.tokens[span.stop] = saved[1]._replace(kind="end", text=END)
+        self.in_bars, self.integrals = False, integrals
+        self.seek(span.start)
+        node = rule()
+        if self.position != span.stop:
+            raise self.unexpected("an operator or the end of the brackets")
+        position, self.tokens[span.stop], self.in_bars, self.integrals = saved
+        self.seek(position)
+        return node
+
+    def inside(self, position: int | None = None) -> Span:
+        """The span between the bracket at `position` and its partner."""
+        position = self.position if position is None else position
+        if position not in self.partner:
+            opener = self.tokens[position]
+            cause = "this bracket is never closed" if opener.text in words.BRACKETS else "a bracket is needed here"
+            raise self.error(cause, opener)
+        return range(position + 1, self.partner[position])
+
+    def skip(self) -> Span:
+        """Pass over a pair of brackets, to read what is inside later."""
+        span = self.inside()
+        self.seek(span.stop + 1)
+        return span
+
+    def outline(self, span: Span) -> list[int]:
+        """The positions in `span` that are not inside further brackets."""
+        positions, position = [], span.start
+        while position < span.stop:
+            positions.append(position)
+            position = self.partner.get(position, position) + 1
+        return positions
+
+    def texts(self, span: Span | list[int]) -> list[str]:
+        return [self.tokens[position].text for position in span]
+
+    def value(self, span: Span) -> sp.Expr:
+        return nodes.value(self.within(span, self.content))
+
+    def content(self) -> Any:
+        r"""What braces can hold: a formula, or two with \over or \choose between them."""
+        node = self.statement()
+        if self.accept(r"\over"):
+            return nodes.quotient(nodes.value(node), self.sum())
+        return calls.call("binomial", [node, self.sum()]) if self.accept(r"\choose") else node
+
+    def sum(self) -> Any:
+        terms: list[Any] = []
+        escaped: set[str] = set()
+        while not terms or self.token.text in ("+", "-"):
+            first, negated = self.token, self.token.text in ("+", "-") and self.take().text == "-"
+            factors = self.factors()
+            term = scripts.after_bar(self, multiplied(factors), terms)
+            if escaped and escaped & free_names(term):
+                self.doubt(operators.out_of_reach(min(escaped & free_names(term))), first)
+            escaped.update(*(factor.binds for factor in factors))
+            terms.append(nodes.negative(term) if negated else term)
+        return nodes.total(terms)
+
+    def factors(self) -> list[Factor]:
+        """The rest of a term."""
+        factors = self.factor()
+        while self.token.text in ("*", "/", r"\bmod") or self.at_operand():
+            joint = self.take().text if self.token.text in ("*", "/", r"\bmod") else ""
+            if not joint:
+                self._check_juxtaposition(factors[-1])
+            if joint == "*" and calculus.at_differential(self):
+                break
+            first, *others = self.factor()
+            factors += [first._replace(joint=joint), *others]
+        self._check_term(factors)
+        return factors
+
+    def at_operand(self) -> bool:
+        token = self.token
+        if token.text == "|":
+            return not self.in_bars and self.peek().text not in ("_", "^")
+        if token.kind in NAMES:
+            return not calculus.at_differential(self)
+        decimal = token.text == "." and self.peek().kind == "digit"
+        return token.kind in ("digit", "word", "hyper") or token.text in _OPERAND_SIGNS or decimal
+
+    def _check_juxtaposition(self, last: Factor) -> None:
+        token, before = self.token, self.peek(-1)
+        if last.joint == "/":
+            self.doubt(SLASH)
+        if token.text == "." or (token.kind == "digit" and before.kind == "digit"):
+            raise self.error(r"two numbers stand side by side: write \cdot for a product")
+        if token.kind == "digit" and before.kind in NAMES and before.end == token.start and not self._is_raised():
+            self.doubt(rf"write {before.text}_{token.text} for a subscript, or \cdot for a product")
+        if before.kind == "digit" and self._at_numeric_fraction():
+            self.doubt(r"this may be a mixed number or a product: write + or \cdot before the fraction")
+
+    def _is_raised(self) -> bool:
+        ahead = 1
+        while self.peek(ahead).kind == "digit":
+            ahead += 1
+        return self.peek(ahead).text == "^"
+
+    def _at_numeric_fraction(self) -> bool:
+        if self.token.text != r"\frac":
+            return False
+        span = range(self.position + 1, self.inside(self.inside(self.position + 1).stop + 1).stop)
+        return all(text.isdigit() or text in "{}" for text in self.texts(span))
+
+    def _check_term(self, factors: list[Factor]) -> None:
+        bound: set[str] = set()
+        for factor in factors:
+            if factor.is_loose and len(factors) > 1:
+                self.doubt("braces do not show in print: put brackets around this sum", factor.token)
+            if factor.joint == r"\bmod" and len(factors) > 2:
+                self.doubt("it is unclear what mod applies to: add brackets", factor.token)
+            if bound and bound & free_names(factor.node):
+                self.doubt(operators.out_of_reach(min(bound & free_names(factor.node))), factor.token)
+            bound |= factor.binds
+
+    def factor(self) -> list[Factor]:
+        """One factor. An operator such as a sum reads to the end of the term, and hands back what is not its own."""
+        outer, token = self.depth, self.token
+        self.descend()
+        if token.text in ("+", "-"):
+            self.take()
+            first, *others = self.factor()
+            factors = [first._replace(node=nodes.negative(first.node)) if token.text == "-" else first, *others]
+        elif token.text in (r"\sum", r"\prod", r"\lim"):
+            factors = operators.operator(self)
+        elif token.text == r"\int":
+            factors = calculus.integral(self)
+        elif calculus.at_derivative(self):
+            factors = calculus.derivative(self)
+        else:
+            factors = [self._decorated()]
+        self.depth = outer
+        return factors
+
+    def _decorated(self) -> Factor:
+        start, token, pending = self.position, self.token, len(self.differentials)
+        node = self.primary()
+        loose = token.text == "{" and isinstance(node, sp.Add) and self._has_sign(start)
+        if self.token.text in ("^", "_", "!") and (loose or len(self.differentials) > pending or self._is_row(start)):
+            self.doubt("it is unclear what this applies to: add brackets")
+        if loose and self.tokens[start - 1].text == "-":
+            self.doubt("braces do not show in print: put brackets around this sum", token)
+        return Factor(scripts.postfixed(self, node, token), token, is_loose=loose)
+
+    def _has_sign(self, start: int) -> bool:
+        return bool({"+", "-"} & set(self.texts(self.outline(self.inside(start))[1:])))
+
+    def _is_row(self, start: int) -> bool:
+        """Whether these are braces around a plain product, as in {2x}^2, which prints as 2x²."""
+        inside = range(start + 1, self.partner[start]) if self.tokens[start].text == "{" else range(0)
+        tokens = [self.tokens[position] for position in self.outline(inside)]
+        plain = all(token.kind in (*NAMES, "digit") or token.text in "-*/" for token in tokens)
+        return plain and len(tokens) > 1 and not all(token.kind == "digit" for token in tokens)
+
+    def primary(self) -> Any:
+        token = self.token
+        if token.kind in NAMES:
+            return letters.named(self)
+        if token.kind in ("word", "hyper"):
+            return functions.applied(self)
+        if token.kind == "digit" or (token.text == "." and self.peek().kind == "digit"):
+            return self._number()
+        if token.text in _PRIMARIES:
+            return _PRIMARIES[token.text](self)
+        if token.text.startswith("\\") and token.text[1:].isalpha() and token.text not in words.ADVICE:
+            raise self.error(f"{self.written(token)[:30]} is not a command that can be read here")
+        raise self.unexpected("a value")
+
+    def _number(self) -> sp.Expr:
+        literal = self._digits()
+        if self.token.text == "." and self.peek().kind == "digit":
+            literal += self.take().text + self._digits(grouped=True)
+        marker, sign = self.token, self.peek()
+        if marker.text in ("e", "E") and self.peek(-1).end == marker.start and marker.end == sign.start:
+            signed = sign.text in ("+", "-") and self.peek(2).kind == "digit" and self.peek(2).start == sign.end
+            if sign.kind == "digit" or (signed and (literal == "1" or "." in literal or marker.text == "E")):
+                self.doubt(r"write a power of ten as 1.5 \times 10^{-3}, and a product with \cdot")
+        return nodes.number(literal)
+
+    def _digits(self, grouped: bool = False) -> str:
+        """Tables set long numbers in groups: of three before the point, of any size after it."""
+        digits = ""
+        while self.token.kind == "digit":
+            apart = digits and (self.position in self.spaced or self.peek(-1).end < self.token.start)
+            thousands = [self.peek(n).kind == "digit" for n in range(DIGIT_GROUP + 1)] == [True] * DIGIT_GROUP + [False]
+            if apart and not (self.position in self.spaced and (grouped or thousands) and not self._is_raised()):
+                break
+            digits += self.take().text
+        return digits
+
+    def bracketed(self) -> Any:
+        opener, span = self.token, self.inside()
+        if table := environments.in_brackets(self, opener, span):
+            return table
+        self.skip()
+        if opener.text in ("[", r"\{") and len(span) == 1 and self.token.text != "_":
+            self.doubt(r"these brackets may mean a whole or fractional part: write \lfloor x \rfloor, or (x)", opener)
+        node = self.within(span, self.content if opener.kind == "sized" or opener.text == "{" else self.statement)
+        if opener.text in _ENCLOSING:
+            return calls.call(_ENCLOSING[opener.text], [node])
+        if opener.text == "[" and isinstance(node, nodes.STATEMENTS):
+            return calls.indicator(node)
+        if opener.text == r"\left." and self.token.text != "_":
+            raise self.error(r"a bar needs the point at which to evaluate, as in \right|_{x=0}")
+        return calls.absolute(node, self.notation) if opener.text == r"\lvert" else node
+
+    def _absolute(self) -> sp.Basic:
+        self.take()
+        outer, self.in_bars, self.integrals = (self.in_bars, self.integrals), True, 0
+        node = self.sum()
+        self.expect("|")
+        self.in_bars, self.integrals = outer
+        return calls.absolute(node, self.notation)
+
+    def _fraction(self) -> sp.Expr:
+        self.take()
+        above, below = self.skip(), self.skip()
+        return nodes.quotient(calculus.numerator(self, above), self.value(below))
+
+    def _binomial(self) -> sp.Basic:
+        self.take()
+        return calls.call("binomial", [self.value(self.skip()), self.value(self.skip())])
+
+    def _root(self) -> sp.Expr:
+        self.take()
+        degree = self.value(self.skip()) if self.token.text == "[" else sp.Integer(2)
+        return nodes.root(self.value(self.skip()), degree)
+
+    def _radical(self) -> sp.Basic:
+        self.take()
+        self.descend()
+        bracketed, radicand = self.token.text in words.BRACKETS, self.primary()
+        if not bracketed and (self.at_operand() or self.token.text == "!" or isinstance(radicand, sp.Pow)):
+            raise self.error(RADICAL)
+        return calls.call("sqrt", [radicand])
+
+    def _infinity(self) -> sp.Expr:
+        self.take()
+        return sp.oo
+
+    def _conjugate(self) -> sp.Basic:
+        if not self.notation.complexes:
+            raise self.error('a bar over a formula may be a mean or a conjugate: write a sum, or declare "z complex"')
+        self.take()
+        return calls.call("conjugate", [self.value(self.skip())])
+
+
+_PRIMARIES: dict[str, Callable[[LatexParser], Any]] = {
+    **dict.fromkeys(words.BRACKETS, LatexParser.bracketed),
+    r"\begin": environments.table,
+    "|": LatexParser._absolute,
+    r"\frac": LatexParser._fraction,
+    r"\binom": LatexParser._binomial,
+    r"\sqrt": LatexParser._root,
+    "√": LatexParser._radical,
+    r"\infty": LatexParser._infinity,
+    r"\overline": LatexParser._conjugate,
+    r"\bar": LatexParser._conjugate,
+}

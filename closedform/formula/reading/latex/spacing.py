@@ -1,0 +1,93 @@
+"""Taking out what only lays a formula out, but keeping the gaps that part one formula from the next."""
+
+import re
+
+from closedform.formula.reading.latex import vocabulary as words
+from closedform.formula.reading.latex.lexer import NAMES
+from closedform.formula.reading.nodes import RELATIONS
+from closedform.formula.reading.tokens import Token
+
+_GAPS = (words.WIDE, words.ROW, "&", "$")
+_JOINING = {*RELATIONS, *"+-*/,;", "and", "or", r"\if", r"\otherwise"}
+_EQUATION_NUMBER = re.compile(r"\([A-Z]?[0-9.]+[a-z]?\)[.,;]?")
+_SHORT_NUMBER = 9  # Tokens in the longest equation number, such as (10.21.4).
+
+
+def without_layout(tokens: list[Token]) -> tuple[list[Token], set[int]]:
+    """The tokens that carry meaning, and the positions of those with a thin space before them."""
+    tokens = _trimmed(_marked(tokens))
+    kept: list[Token] = []
+    spaced = set()
+    for position, token in enumerate(tokens):
+        if token.kind != "gap" and token.text != words.THIN:
+            kept.append(token)
+        elif token.kind == "gap" and kept and _parts_formulas(kept, tokens, position):
+            kept.append(token._replace(kind="sign", text=words.WIDE))
+        else:
+            spaced.add(len(kept))
+    return kept, spaced
+
+
+def _marked(tokens: list[Token]) -> list[Token]:
+    """Alignments go, and their row and column breaks become gaps. Those of matrices and cases stay."""
+    marked, tables = [], 0
+    for token in tokens:
+        if token.text in (r"\begin", r"\end") and token.kind in words.ALIGNMENTS:
+            marked.append(token._replace(kind="gap", text="$"))
+            continue
+        tables += (token.text == r"\begin") - (token.text == r"\end")
+        is_gap = token.text in _GAPS and (tables <= 0 or token.text not in ("&", words.ROW))
+        doubled = token.text == words.THIN and len(marked) > 1 and marked[-1].text == marked[-2].text == words.THIN
+        marked.append(token._replace(kind="gap") if is_gap or doubled else token)
+    return marked
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    """Without the punctuation and the equation number at the end."""
+    tokens = _without_tail(tokens)
+    for size in range(3, min(_SHORT_NUMBER + 2, len(tokens))):
+        if tokens[-size - 1].kind == "gap" and _EQUATION_NUMBER.fullmatch("".join(t.text for t in tokens[-size:])):
+            return _without_tail(tokens[:-size])
+    return tokens
+
+
+def _without_tail(tokens: list[Token]) -> list[Token]:
+    end = len(tokens)
+    while end and (tokens[end - 1].kind == "gap" or tokens[end - 1].text in (words.THIN, ".", ",", ";")):
+        end -= 1
+    return tokens[:end]
+
+
+def _parts_formulas(kept: list[Token], tokens: list[Token], position: int) -> bool:
+    """As the gap in `y = x \\quad x > 0` does, and the one in `a = b \\\\ -c = d`."""
+    following = tokens[position + 1 : position + 3]
+    if not following or following[0].kind == "gap" or following[0].text == words.THIN:
+        return False
+    before, after = kept[-1], following[0]
+    if before.text in _JOINING or before.text in words.BRACKETS or before.text in (words.WIDE, words.ROW, "&"):
+        return False
+    if after.text in ("+", "-"):
+        return _row_has_relation(tokens, position + 1)
+    closing = after.text in words.BRACKETS.values() or after.text in ("&", words.ROW, r"\right.", r"\left.")
+    return not (after.text in _JOINING or closing or (after.text == "d" and following[-1].kind in NAMES))
+
+
+def _row_has_relation(tokens: list[Token], start: int) -> bool:
+    depth = 0
+    for position in range(start, len(tokens)):
+        token = tokens[position]
+        depth += (token.text in words.BRACKETS) - (token.text in words.BRACKETS.values())
+        if depth <= 0 and (token.text in RELATIONS or (token.kind == "gap" and token.text != "&")):
+            return token.text in RELATIONS
+    return False
+
+
+def partners(tokens: list[Token]) -> dict[int, int]:
+    """For each opening bracket that is closed, the position of the bracket that closes it."""
+    found, opened = {}, []
+    for position, token in enumerate(tokens):
+        if token.text in words.BRACKETS:
+            opened.append(position)
+        elif opened and token.text in (words.BRACKETS[tokens[opened[-1]].text], r"\right."):
+            found[opened.pop()] = position
+    return found

@@ -1,0 +1,176 @@
+"""The shapes that one entry of `where` can have, found before any formula in it is read."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import sympy as sp
+
+from closedform.formula.errors import InputError
+from closedform.formula.reading import calls, nodes
+from closedform.formula.reading.text import checked
+from closedform.formula.reading.tokens import Unreadable
+
+Reader = Callable[[str], sp.Basic]
+
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+_REMAINDERS = {"even": 0, "odd": 1}
+_KINDS = ("real", "integer", "complex", "function", "indexed", "matrix", "constant", "variable")
+_SYNONYMS = {"matrices": "matrix", "natural": "positive integer", "even": "even integer", "odd": "odd integer"}
+_WORD = "|".join([*_SIGNS, *_SYNONYMS, *(f"{kind}s?" for kind in _KINDS), "numbers?"])
+_DECLARATION = re.compile(rf"(.+?)(?: (?:is|are))?(?: an?(?= ))??((?: (?:{_WORD}))+)")
+_NUMBER_SETS = {"R": "real", "Z": "integer", "C": "complex", "N": "integer"}
+_SET_SIGNS = {"+": "positive", ">0": "positive", "-": "negative", "<0": "negative", ">=0": "nonnegative"}
+_NATURALS = {"": "positive", "*": "positive", "0": "nonnegative"}  # Without a mark, N starts at 1.
+_RELATION = re.compile(
+    r"[<>=!]=|[<>=≤≥≠⩽⩾∈~∼]|\\(?:[lgn]eq?(?:slant)?|[lg]t|in|sim)(?![A-Za-z])|\bin\b|^(?:Eq|Ne|[LG][te]|And|Or|Not)\("
+)
+_DIRECTED = re.compile(r"[<>≤≥⩽⩾]|\\[lg][et]")
+_MEMBER = re.compile(r"(.+?)(?:\\in(?![A-Za-z])|∈| in )(.+)")
+_LAW = re.compile(r"([^<>=]+?)(?:\\sim(?![A-Za-z])|[~∼])([^<>]+\))")
+_COUNTING = re.compile(r"([^<>=]+?)(?:=|\\in|∈| in ) ?\\?\{?([^=]*?)(?:\\[lc]?dots[bc]?|\.\.\.|…)(.*?)(?:\\?\})?")
+_TIDYING = (
+    (r"\\(?:text|textrm|mbox|hbox) ?\{([^{}]*)\}|\\mathrm ?\{ ?(" + _WORD + r") ?\}", r" \1\2 "),
+    (r"\$|\\[()\[\]]|\\[,;:! ]|\\q?quad|\\(?:left|right|[bB]igg?[lr]?)(?=[][()]|\\[{}])", " "),
+    (r"non-(?=negative|positive|zero)", "non"),
+    (r"\s+", " "),
+    (r"^ ?(?:for all|for|if|where|with|\\forall|∀) |(?<!\.\.)[.,;] ?$", ""),
+)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """`subjects` are described by `words`, lie in a `domain` or follow a `family`. Or this is a `relation`."""
+
+    subjects: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    domain: str = ""
+    family: str = ""
+    relation: str = ""
+
+    def statements(self, read: Reader) -> Iterator[sp.Basic]:
+        if self.relation:
+            yield read(self.relation)
+        for subject in self.subjects:
+            yield from (_described(read(subject), word) for word in self.words if word in _SIGNS | _REMAINDERS)
+            if self.domain:
+                yield _within(read(subject), self.domain, read)
+
+
+@lru_cache(maxsize=1024)
+def phrases(entry: str) -> tuple[Phrase, ...]:
+    """An entry may list several conditions, and "a, b > 0" has two subjects."""
+    text = checked(entry)
+    for pattern, replacement in _TIDYING:
+        text = re.sub(pattern, replacement, text)
+    clauses = _clauses(text)
+    for clause, following in pairwise(clauses):
+        if _is_open_ended(clause) and len(_RELATION.findall(following)) == 1 and following[0] not in "-0123456789":
+            raise InputError(f"It is unclear which bounds apply to which names in {entry!r}. Give each on its own.")
+    return tuple(phrase for clause in clauses for phrase in _phrases(clause, entry))
+
+
+def _is_open_ended(clause: str) -> bool:
+    """As the first half of "0 < x, y < 1" is."""
+    return clause[:1] in "-0123456789" and len(_RELATION.findall(clause)) == 1 and bool(_DIRECTED.search(clause))
+
+
+def _clauses(text: str) -> list[str]:
+    """The comma-separated parts, each joined with the subjects before it and the list of values after it."""
+    clauses: list[list[str]] = [[]]
+    parts = _parts(text)
+    for part, following in pairwise([*parts, ""]):
+        clauses[-1].append(part)
+        counting = any("=" in earlier for earlier in clauses[-1]) and not _is_complete(following) and _has_dots(text)
+        if any(map(_is_complete, clauses[-1])) and not counting:
+            clauses.append([])
+    return [", ".join(clause) for clause in clauses if clause]
+
+
+def _has_dots(text: str) -> bool:
+    return any(dots in text for dots in ("dots", "...", "…"))
+
+
+def _is_complete(part: str) -> bool:
+    return bool(_RELATION.search(part) or _DECLARATION.fullmatch(part))
+
+
+def _parts(text: str) -> list[str]:
+    """Split at commas and semicolons outside brackets."""
+    depth, cuts = 0, [-1]
+    for place, character in enumerate(text):
+        depth += (character in "([{") - (character in ")]}")
+        if character in ",;" and depth == 0:
+            cuts.append(place)
+    return [text[start + 1 : end].strip() for start, end in pairwise([*cuts, len(text)])]
+
+
+def _phrases(clause: str, entry: str) -> list[Phrase]:
+    if match := _COUNTING.fullmatch(clause):
+        return _counting(_subjects(match[1]), _parts(match[2].rstrip(", ")), match[3].strip(", "), entry)
+    if (match := _DECLARATION.fullmatch(clause)) and not _RELATION.search(clause):
+        return [Phrase(_subjects(match[1]), _words(match[2]))]
+    if match := _LAW.fullmatch(clause):
+        return [Phrase(_subjects(match[1]), family=match[2].strip())]
+    if match := _MEMBER.fullmatch(clause):
+        words = _number_set(match[2])
+        return [Phrase(_subjects(match[1]), words, domain="" if words else match[2].strip())]
+    return [Phrase(relation=relation) for relation in _for_each_subject(clause, entry)]
+
+
+def _for_each_subject(clause: str, entry: str) -> list[str]:
+    *others, last = _parts(clause)
+    signs = list(_RELATION.finditer(last))
+    if others and len(signs) != 1:
+        raise InputError(f"Cannot read the list in the condition {entry!r}. Give each relation on its own.")
+    return [*(f"{other} {last[signs[0].start() :]}" for other in others), last]
+
+
+def _subjects(text: str) -> tuple[str, ...]:
+    return tuple(_parts(text.replace(" and ", ", ")))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    words = " ".join(_SYNONYMS.get(word, word.removesuffix("s")) for word in text.split())
+    return tuple(word for word in words.split() if word != "number") or ("real",)
+
+
+def _number_set(text: str) -> tuple[str, ...]:
+    """The words for a set such as R, ℕ₀ or \\mathbb{Z}^+."""
+    text = re.sub(r"\\geq?|≥", ">=", unicodedata.normalize("NFKC", text).replace(r"\ast", "*").replace("−", "-"))
+    text = re.sub(r"\\math(?:bb|bf|rm)|[{}^_ ]", "", text)
+    kind, mark = _NUMBER_SETS.get(text[:1]), text[1:]
+    sign = (_SET_SIGNS | _NATURALS if text[:1] == "N" else _SET_SIGNS).get(mark)
+    if not kind or (mark and not sign):
+        return ()
+    return (kind, sign) if sign else (kind,)
+
+
+def _counting(subjects: tuple[str, ...], first: list[str], last: str, entry: str) -> list[Phrase]:
+    """As in n = 0, 1, 2, ... and i = 1, ..., k."""
+    start = [int(part) for part in first if re.fullmatch(r"-?[0-9]{1,9}", part)]
+    if len(start) < len(first) or any(after - before != 1 for before, after in pairwise(start)):
+        raise InputError(f"Dots are read only after consecutive whole numbers, unlike in {entry!r}.")
+    return [Phrase(subjects, ("integer",), domain=f"[{start[0]}, {last}]" if last else f"[{start[0]}, oo)")]
+
+
+def _described(subject: sp.Basic, word: str) -> sp.Basic:
+    if word in _SIGNS:
+        return nodes.chain([subject, sp.S.Zero], [_SIGNS[word]])
+    return nodes.chain([calls.call("Mod", [subject, sp.Integer(2)]), sp.Integer(_REMAINDERS[word])], ["="])
+
+
+def _within(subject: sp.Basic, domain: str, read: Reader) -> sp.Basic:
+    """In an interval or a finite set."""
+    if members := re.fullmatch(r"\\?\{(.*?)\\?\}", domain):
+        return nodes.connected(sp.Or, [nodes.chain([subject, read(part)], ["="]) for part in _parts(members[1])])
+    ends = _parts(domain[1:-1])
+    if len(ends) != 2 or domain[0] not in "([]" or domain[-1] not in ")[]":
+        raise Unreadable("a set is an interval such as (0, 1], a list such as {1, 2}, or one of R, Z, N and C")
+    low, high = map(read, ends)
+    above = [] if low is -sp.oo else [nodes.chain([subject, low], [">=" if domain[0] == "[" else ">"])]
+    below = [] if high is sp.oo else [nodes.chain([subject, high], ["<=" if domain[-1] == "]" else "<"])]
+    return sp.Tuple(*above, *below)
