@@ -11,7 +11,7 @@ from closedform.numeric.hellinger.histogram import Array
 OFFSETS = np.array([-3.0, -2, -1, 1, 2, 3])
 FIRST = np.array([-1, 9, -45, 45, -9, 1]) / 60
 SECOND = np.array([2, -27, 270, 270, -27, 2]) / 180
-STEP = 0.005  # In the coordinate, or in Hellinger arc length where the model moves faster than that.
+STEP = 0.0125  # In the coordinate, or in Hellinger arc length where the model moves faster than that.
 TRIAL_STEP = 1e-9  # To measure how fast the model moves.
 
 
