@@ -2,6 +2,7 @@
 
 from closedform.numeric.codegen.guard import UndecidedWarning
 from closedform.numeric.codegen.kernel import Kernel, generate
+from closedform.numeric.common_mean.bayes_factors import CommonMean, common_mean
 from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit, goodness_of_fit
 from closedform.numeric.hellinger.histogram import Histogram
@@ -9,6 +10,7 @@ from closedform.numeric.hellinger.planning import Power, SampleSize, omega_squar
 from closedform.numeric.hellinger.selection import Selection, gamma_squared, select
 
 __all__ = [
+    "CommonMean",
     "Fit",
     "GoodnessOfFit",
     "Histogram",
@@ -18,6 +20,7 @@ __all__ = [
     "Selection",
     "UndecidedWarning",
     "cell_probabilities",
+    "common_mean",
     "fit",
     "gamma_squared",
     "generate",

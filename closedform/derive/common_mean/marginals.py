@@ -11,6 +11,7 @@ from closedform.derive.common_mean.notation import (
     Q,
     S,
     derivation,
+    h,
     i,
     j,
     k,
@@ -22,6 +23,8 @@ from closedform.derive.common_mean.notation import (
     public,
     sigma,
     sum_over_groups,
+    u,
+    v,
     x,
     xbar,
 )
@@ -172,22 +175,24 @@ def fractional_bayes_factor() -> Derivation:
     )
 
 
-def _log_ratio_steps(power: sp.Expr) -> tuple[tuple[str, sp.Basic], ...]:
-    here, there = sum_of_squares(mu), sum_of_squares(mu_0)
-    change = sp.factor(here - there)
-    direction = sp.sign(change, evaluate=False)
-    logarithm = direction * sp.log(1 + sp.Abs(change, evaluate=False) / sp.Min(here, there, evaluate=False))
-    return (
-        ("A group's sums of squares about μ and μ0 differ by a product, which does not cancel.", change),
-        ("Divide by the smaller, so that the logarithm of their ratio keeps its digits.", logarithm),
-        ("Add over the groups.", sum_over_groups(_ratio_exponent(power) * logarithm)),
-    )
-
-
 @cache
 def log_marginal_ratio() -> Derivation:
-    """log R(μ), in a form that is accurate however close μ is to μ0."""
-    return derivation("Log integrand of B_21", DATA, *_log_ratio_steps(sp.S.One), definition=sp.log(marginal_ratio()))
+    """log R(μ) in the differences h = μ - μ0, u_i = x̄_i - μ and v_i = x̄_i - μ0.
+
+    Any two fix the third, but not in floating point. Given all three, no term loses digits.
+    """
+    here, there = sum_of_squares(mu).subs(xbar, mu + u), sum_of_squares(mu_0).subs(xbar, mu_0 + v)
+    change = sp.factor(here - there).subs(u - v, -h)
+    size = sp.log(1 + sp.Abs(change, evaluate=False) / sp.Min(here, there, evaluate=False))
+    logarithm = sp.sign(change, evaluate=False) * size
+    return derivation(
+        "Log integrand of B_21",
+        (*DATA, public(sp.Eq(u, v - h))),
+        ("With h = μ - μ0, u = x̄ - μ and v = x̄ - μ0, a group's two sums of squares differ by a product.", change),
+        ("Divide by the smaller, so that the logarithm of their ratio keeps its digits.", logarithm),
+        ("Add over the groups.", sum_over_groups(_ratio_exponent(sp.S.One) * logarithm)),
+        definition=sp.log(product_over_groups((here / there) ** _ratio_exponent(sp.S.One))),
+    )
 
 
 @cache

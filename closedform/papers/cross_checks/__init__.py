@@ -1,0 +1,1 @@
+"""The cross-checks that the audit runs, one module for each paper."""
