@@ -41,7 +41,17 @@ def breaks(node: Node, name: str | None = None) -> tuple[Break, ...]:
         tests = [Break(kink, True)] if kink else []
         tests += [Break(factor, False) for test in singular_tests(part) for factor in _vanishing_factors(test)]
         found |= {each: None for each in tests if each.test.free and (name is None or name in each.test.free)}
+        if part.op is Op.INTEGRAL:
+            found |= dict.fromkeys(_corners(part, name))
     return tuple(found)
+
+
+def _corners(integral: Node, name: str | None) -> list[Break]:
+    """An integral is not analytic in its parameters where a break of its integrand meets an end of its range."""
+    tests = [each.test for each in breaks(integral.args[0], integral.data)]
+    met = (tree.substitute(test, {integral.data: end}) for test in tests for end in integral.args[1:] if not end.risky)
+    factors = (factor for test in met for factor in _vanishing_factors(test))
+    return [Break(test, False) for test in factors if test.free and not test.risky and (name is None or name in test.free)]
 
 
 def _vanishing_factors(test: Node) -> list[Node]:

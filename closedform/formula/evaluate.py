@@ -20,6 +20,7 @@ from closedform.formula.tree import Node, Op
 VANISHING_BITS = 2**15
 TAME_ARGUMENT = 100
 TAME_BITS = 1000
+LARGEST_EXPONENT_BITS = 4000
 
 
 @dataclass
@@ -215,6 +216,8 @@ class Evaluator:
         value = _operate(node, [acb(arg) for arg in args])
         if value.is_finite() or not all(arg.is_finite() for arg in args):
             return value
+        if (node.op is Op.POWER or node.data is tree.EXP) and args[-1].abs_lower() > arb(2) ** LARGEST_EXPONENT_BITS:
+            raise Undecided("a number in the formula is too large: even its exponent has over 1,000 digits")
         if not any(self.is_zero(test) for test in singular_tests(node)):
             return NAN
         if node.op is Op.POWER and args[1].real > 0:

@@ -23,7 +23,8 @@ class Function:
     """One function with one number of arguments. Rules are plain-text formulas in the signature's parameters.
 
     Cuts, poles and asymptotics concern the parameter named z. In the asymptotic rules `bounded(r)` is some number
-    of modulus at most |r|, and the rule is only used where |r| < 1/2.
+    of modulus at most |r|, and the rule is only used where |r| < 1/2. `disk(r)` is the same, in a rule that also
+    holds for complex z in the right half plane.
     """
 
     signature: str
@@ -70,7 +71,7 @@ def _hankel(sign: str) -> str:
 
 
 _GAMMA_POLES = "Piecewise((sin(pi*z), z < 1/2), (1, True))"
-_STIRLING = "(z - 1/2)*log(z) - z + log(2*pi)/2 + 1/(12*z) - 1/(360*z**3) + bounded(z**-5)"
+_STIRLING = "(z - 1/2)*log(z) - z + log(2*pi)/2 + 1/(12*z) - 1/(360*z**3) + disk(z**-5)"
 _BESSEL_ERROR = "bounded(2*(nu**2 + 1)/z)"
 _EXPINT_WAVE = "exp({0}sqrt(-1)*z)*hyperu(1, 1, -({0}sqrt(-1))*z)"
 _UP, _DOWN = _EXPINT_WAVE.format(""), _EXPINT_WAVE.format("-")
@@ -150,7 +151,7 @@ FUNCTIONS: tuple[Function, ...] = (
              singular=(_GAMMA_POLES,), near={0: "loggamma(z + 1) - log(z)"}, large=_STIRLING),
     Function("digamma(z)", sp.digamma, ("psi",), (r"\psi",), "digamma", "digamma", derivative="polygamma(1, z)",
              singular=(_GAMMA_POLES,), near={0: "digamma(z + 1) - 1/z"},
-             large="log(z) - 1/(2*z) - 1/(12*z**2) + bounded(z**-4)"),
+             large="log(z) - 1/(2*z) - 1/(12*z**2) + disk(z**-4)"),
     Function("trigamma(z)", sp.trigamma, definition="polygamma(1, z)"),
     Function("polygamma(n, z)", sp.polygamma, mpmath="psi", ball=_polygamma, singular=(_GAMMA_POLES,), branched="n",
              near={0: "polygamma(n, z + 1) - (-1)**n*factorial(n)/z**(n + 1)"},
@@ -224,7 +225,7 @@ FUNCTIONS: tuple[Function, ...] = (
              cut=NEGATIVE_AXIS, singular=("z",), near={0: "(z/2)**nu*hyper((), (nu + 1,), z**2/4)/gamma(nu + 1)"},
              large=f"exp(z)*(1 + {_BESSEL_ERROR})/sqrt(2*pi*z)"),
     Function("besselk(nu, z)", sp.besselk, ("kv",), mpmath="besselk", ball=lambda nu, z: z.bessel_k(nu),
-             cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + {_BESSEL_ERROR})",
+             cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + disk(2*(nu**2 + 1)/z))",
              near={0: "Piecewise((-log(z/2) - EulerGamma + bounded(z), Eq(nu, 0)),"
                       " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"}),
     Function("bessel_amplitude(nu, z)", special.bessel_amplitude,
@@ -243,7 +244,7 @@ FUNCTIONS: tuple[Function, ...] = (
                         " + 3**(1/6)*hyper((), (1/3,), z**3/9)/gamma(1/3)"),
 
     Function("zeta(z)", sp.zeta, latex=(r"\zeta",), mpmath="zeta", ball="zeta", singular=("z - 1",),
-             near={1: "1/(z - 1) + EulerGamma + bounded(z - 1)"}, large="1 + 2**-z*(1 + bounded(4*(2/3)**z))"),
+             near={1: "1/(z - 1) + EulerGamma + bounded(z - 1)"}, large="1 + 2**-z*(1 + disk(4*(2/3)**z))"),
     Function("zeta(s, z)", sp.zeta, mpmath="zeta", ball=acb.zeta, derivative="-s*zeta(s + 1, z)", cut=NEGATIVE_AXIS,
              singular=("s - 1", _GAMMA_POLES), near={0: "z**-s + zeta(s, z + 1)"},
              large="z**-s*(z/(s - 1) + 1/2 + s/(12*z) + bounded((Abs(s) + 2)**3/z**3))"),
@@ -284,7 +285,7 @@ FUNCTIONS: tuple[Function, ...] = (
              singular=("1 - z", "1 - n"), branched="n"),
     Function("hyperu(a, b, z)", special.hyperu, mpmath="hyperu", ball=lambda a, b, z: z.hypgeom_u(a, b),
              derivative="-a*hyperu(a + 1, b + 1, z)", cut=NEGATIVE_AXIS, singular=("z",),
-             large="z**-a*(1 + bounded(4*(Abs(a) + Abs(b) + 1)**2/z))"),
+             large="z**-a*(1 + disk(4*(Abs(a) + Abs(b) + 1)**2/z))"),
 
     Function("legendre(n, z)", sp.legendre, mpmath="legendre", ball=lambda n, z: z.legendre_p(n),
              cut=((-inf, -1),), order="n",
@@ -310,7 +311,8 @@ BY_HEAD = {(function.head, len(function.parameters)): function for function in F
 BY_NAME = {(function.name, len(function.parameters)): function for function in FUNCTIONS}
 
 
-BOUNDED = Function("bounded(z)", None)
+BOUNDED, DISK = Function("bounded(z)", None), Function("disk(z)", None)
+REMAINDERS = ("bounded function", "disk function")  # The declarations under which the rules are read.
 
 
 @cache

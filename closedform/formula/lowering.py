@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from closedform.formula import special, tree
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
-from closedform.formula.functions import BOUNDED, BY_HEAD, BY_NAME, Function, hypergeometric
+from closedform.formula.functions import BOUNDED, DISK, BY_HEAD, BY_NAME, REMAINDERS, Function, hypergeometric
 from closedform.formula.reading import read
 from closedform.formula.tree import ONE, ZERO, Node, Op
 
@@ -126,8 +126,9 @@ def _lower_construct(expr: Any, scope: Scope) -> Node:
             return _lower(expr.args[0], scope)
     if expr in (sp.nan, sp.zoo):
         return tree.undefined("no case applies" if expr is sp.nan else "a pole")
-    if type(expr).__name__ == BOUNDED.name and "" in scope:
-        return tree.call(BOUNDED, _lower(expr.args[0], scope))
+    for remainder in (BOUNDED, DISK):
+        if type(expr).__name__ == remainder.name and "" in scope:
+            return tree.call(remainder, _lower(expr.args[0], scope))
     raise InputError(f"{type(expr).__name__} has no numerical value here: {str(expr)[:80]}")
 
 
@@ -214,7 +215,7 @@ def by_rule(function: Function, rule: str, args: Sequence[Node]) -> Node:
 
 @cache
 def _template(rule: str) -> Node:
-    return _lower(read(rule, f"{BOUNDED.name} function"), {"": ZERO})  # The empty name marks a rule of ours.
+    return _lower(read(rule, REMAINDERS), {"": ZERO})  # The empty name marks a rule of ours.
 
 
 def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
@@ -292,9 +293,12 @@ def _partial_rule(function: Function, position: int) -> Node | None:
         return None
 
 
-def to_sympy(node: Node) -> sp.Expr | None:
-    """The evaluated SymPy form of a tree without binders or balls. This can be slow: call it under a time limit."""
-    args = [to_sympy(arg) for arg in node.args]
+def to_sympy(node: Node, binders: bool = False) -> sp.Expr | None:
+    """The evaluated SymPy form of a tree, if it has one. This can be slow: call it under a time limit.
+
+    Integrals, sums and products have one only with `binders`.
+    """
+    args = [to_sympy(arg, binders) for arg in node.args]
     if any(arg is None for arg in args):
         return None
     weights = [sp.Rational(int(weight.numerator), int(weight.denominator)) for weight in node.weights]
@@ -313,4 +317,7 @@ def to_sympy(node: Node) -> sp.Expr | None:
             return sp.Pow(*args)
         case Op.CALL if node.data.head is not sp.hyper:
             return node.data.head(*args)
+        case Op.INTEGRAL | Op.SUM | Op.PRODUCT if binders:
+            head = next(head for head, op in _RANGED.items() if op is node.op)
+            return head(args[0], (sp.Symbol(node.data, real=True), *args[1:]))
     return None

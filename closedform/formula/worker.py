@@ -54,7 +54,7 @@ def isolated(function: Callable[..., T], *args: Any, seconds: float) -> T:
     if _in_worker:
         with time_limit(seconds):
             return function(*args)
-    request = _dumps((function, args))
+    request = dumps((function, args))
     worker = _take_worker()
     try:
         failed, outcome = worker.ask(request, seconds)
@@ -149,7 +149,8 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def _dumps(value: Any) -> bytes:
+def dumps(value: Any) -> bytes:
+    """A pickle in which SymPy expressions stay as written."""
     buffer = io.BytesIO()
     _Pickler(buffer).dump(value)
     return buffer.getvalue()
@@ -163,7 +164,7 @@ def _serve() -> None:
         while True:
             seconds, request = pickle.load(requests)
             faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=nowhere)
-            pickle.dump(_dumps(_answer(request, seconds)), replies)
+            pickle.dump(dumps(_answer(request, seconds)), replies)
             replies.flush()
             faulthandler.cancel_dump_traceback_later()
     os._exit(0)
@@ -180,6 +181,8 @@ def _prepare_worker() -> None:
     sys.setrecursionlimit(RECURSION_LIMIT)
     sys.set_int_max_str_digits(0)
     signal.signal(signal.SIGINT, _interrupt)
+    # An interruption that lands in a finalizer is lost, and the next tick repeats it.
+    sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else sys.__unraisablehook__(lost)
     threading.Thread(target=_tick, args=(os.getppid(),), daemon=True).start()
     import closedform.formula.functions  # noqa: F401  Loaded before any request's clock starts.
 

@@ -4,7 +4,7 @@ import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ from closedform.numeric.codegen.variables import variables_of
 Array = NDArray[Any]
 
 DEFAULT_DIGITS = 12
-MAX_DIGITS = 15  # A double holds no more.
+DOUBLE_DIGITS = 15  # A double holds no more.
 BLOCK = 8192  # Points at a time, so that the temporaries stay in the processor's cache.
 TARGETS = {"python": python.source}
 
@@ -48,8 +48,8 @@ def generate(
     array([[0.25, 0.75],
            [0.5 , 0.5 ]])
     """
-    if not (isinstance(digits, int | float) and 0 < digits <= MAX_DIGITS):
-        raise InputError(f"`digits` must be above 0 and at most {MAX_DIGITS}, not {digits!r}.")
+    if not (isinstance(digits, int | float) and 0 < digits <= DOUBLE_DIGITS):
+        raise InputError(f"`digits` must be above 0 and at most {DOUBLE_DIGITS}, not {digits!r}.")
     several = isinstance(formula_or_derivation, list | tuple | sp.Tuple)
     items = list(formula_or_derivation) if several else [formula_or_derivation]
     inherited = [entry for item in items if isinstance(item, Derivation) for entry in item.where]
@@ -134,7 +134,7 @@ class Kernel:
         except ValueError as error:
             raise InputError(f"The arguments ({', '.join(self.args)}) cannot be used: {error}") from None
         count = len(self.formulas)
-        outputs = [self._repaired(k, results[k], results[count + k], arrays, batch) for k in range(count)]
+        outputs = list(map(partial(self._repaired, arrays, batch), range(count), results[:count], results[count:]))
         return tuple(outputs) if self._program.several else outputs[0]
 
     def _bound(self, values: Sequence[ArrayLike], named: dict[str, ArrayLike]) -> dict[Argument, Array]:
@@ -158,14 +158,16 @@ class Kernel:
         return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
     def _repaired(
-        self, output: int, values: Array, doubts: Array, arrays: dict[Argument, Array], batch: tuple[int, ...]
+        self, arrays: dict[Argument, Array], batch: tuple[int, ...], output: int, values: Array, doubts: Array
     ) -> Any:
         if not doubts.any():
             return values
         values, whole = np.array(values), _broadcast(arrays, batch)
         tasks = dict(self._tasks(output, np.argwhere(doubts), whole, len(batch)))
         for position, value in zip(tasks, guard.recomputed(list(tasks.values())), strict=True):
-            values[position] = value
+            # At an infinite argument there is no value to enclose, and floating point's own limit stands.
+            if not (math.isnan(value) and guard.only_infinite(tasks[position][1])):
+                values[position] = value
         return values[()]
 
     def _tasks(

@@ -1,5 +1,6 @@
 """Trustworthy values of formulas with integrals, sums, products, limits, derivatives and roots."""
 
-from closedform.verify.calculus.enclosure import Enclosure, enclose, is_zero
+from closedform.verify.calculus.binders import Calculus, untangled
+from closedform.verify.calculus.enclosure import Enclosure, confirmed, enclose, is_zero
 
-__all__ = ["Enclosure", "enclose", "is_zero"]
+__all__ = ["Calculus", "Enclosure", "confirmed", "enclose", "is_zero", "untangled"]

@@ -1,6 +1,7 @@
 """How a formula behaves as t → ∞, with bounds that hold from a stated t onwards."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 from flint import acb, arb
@@ -12,11 +13,20 @@ from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node
 from closedform.verify.calculus.expanding import Expander
 from closedform.verify.calculus.monomials import CONSTANT, Monomial
-from closedform.verify.calculus.series import FRACTION, Cancelled, NoExpansion, Series
+from closedform.verify.calculus.series import FRACTION, Cancelled, Leaf, NoExpansion, Series
 
 # Taylor orders to try in turn, and whether an exponential may be merely bounded.
 ATTEMPTS = ((0, False), (2, False), (4, False), (8, False), (2, True))
 LATEST_ONSET = 2**14  # In t, the logarithm of the user's variable.
+
+
+@dataclass(frozen=True)
+class Form:
+    """An enclosure of a function wherever the guards are positive: on the reals, and off them if `analytic`."""
+
+    node: Node
+    guards: tuple[Node, ...] = ()
+    analytic: bool = True
 
 
 class Asymptote:
@@ -44,12 +54,10 @@ class Asymptote:
 
     def range(self, start: arb) -> Ball:
         """A ball that holds the coefficient for all t ≥ start, or NaN."""
-        ranges = {}
-        for name, leaf in self._expander.leaves.items():
-            if leaf.small:
-                ranges[name] = FRACTION * self.scale.supremum(leaf.small, start)
-            else:
-                ranges[name] = acb(balls.UNIT, balls.UNIT) if leaf.span.is_zero() else leaf.span
+        ranges = {
+            name: FRACTION * self.scale.supremum(leaf.small, start) if leaf.small else _extent(leaf)
+            for name, leaf in self._expander.leaves.items()
+        }
         if not all(type(value := self._expander.enclose(guard, ranges)) is arb and value > 0 for guard in self.guards):
             return NAN
         return self._expander.enclose(self.coefficient, ranges)
@@ -74,19 +82,18 @@ class Asymptote:
         return INF
 
     @cached_property
-    def enclosure(self) -> tuple[Node, ...] | None:
-        """The formula with its large and small factors taken out, then its guards; good for complex t too."""
+    def enclosure(self) -> Form:
+        """The formula with its large and small factors taken out."""
         name, leaves = self._expander.name, self._expander.leaves
         used = self.coefficient.free.union(*(guard.free for guard in self.guards))
-        formulas = {}
-        for key in used:
-            small = leaves[key].small
-            formula = self.scale.node(small, name) if small else leaves[key].formula
-            if formula is None:
-                return None
-            formulas[key] = formula
+        known = {key: self.scale.node(small, name) if (small := leaves[key].small) else leaves[key].formula for key in used}
+        formulas = {key: formula or tree.ball(_extent(leaves[key])) for key, formula in known.items()}
         coefficient, *guards = (tree.substitute(part, formulas) for part in (self.coefficient, *self.guards))
-        return self.scale.node(self.monomial, name) * coefficient, *guards
+        return Form(self.scale.node(self.monomial, name) * coefficient, tuple(guards), all(known.values()))
+
+
+def _extent(leaf: Leaf) -> Ball:
+    return acb(balls.UNIT, balls.UNIT) if leaf.span.is_zero() else leaf.span
 
 
 def asymptote(

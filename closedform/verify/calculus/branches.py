@@ -77,14 +77,13 @@ def _factored(node: Node, on_region: Callable[[Node], Ball]) -> Node:
     """A sum with its dominant exponential taken out: 1 + exp(u) becomes exp(u)·(exp(-u) + 1) where u > 0."""
     if node.op is not Op.ADD:
         return node
-    exponents = [tree.ZERO] * bool(node.data)
-    for arg in node.args:
-        exponents.append(next((f.args[0] for f in tree.split_product(arg)[1] if f.data is tree.EXP and f.positive), tree.ZERO))
-    for top in exponents:
+    for top in (f.args[0] for arg in node.args for f in tree.split_product(arg)[1] if f.data is tree.EXP and f.positive):
         wide = top.free and on_region(top).rad() > WIDE
-        if wide and all(other is top or _sign(on_region(top - other)) > 0 for other in exponents):
+        if wide and balls.has_zero(on_region(node)):
             inverse = tree.exp(-top)
-            return tree.exp(top) * tree.add([(inverse, node.data), *((arg * inverse, weight) for arg, weight in node.terms())])
+            rest = tree.add([(inverse, node.data), *((arg * inverse, weight) for arg, weight in node.terms())])
+            if not balls.has_zero(on_region(rest)):
+                return tree.exp(top) * rest
     return node
 
 

@@ -48,12 +48,11 @@ def enclose(expr: sp.Basic, at: Mapping[str, Any] | None, digits: int, tolerance
     """
     node = untangled(lower(expr, at))
     bits = working_bits(digits)
-    best = None
-    for best in enclosures(node, digits, BINDER_CEILING * bits if node.risky else max(CLOSED_CEILING, 4 * bits), tolerance):
-        continue
-    if best is None:
+    ceiling = BINDER_CEILING * bits if node.risky else max(CLOSED_CEILING, 4 * bits)
+    found = list(enclosures(node, digits, ceiling, tolerance))
+    if not found:
         raise Undecided("no digit of the value could be computed")
-    return best
+    return found[-1]
 
 
 def is_zero(expr: sp.Basic, at: Mapping[str, Any] | None = None) -> bool | None:
@@ -69,7 +68,7 @@ def enclosures(node: Node, digits: int, ceiling: int, tolerance: arb | None = No
     """Ever tighter enclosures, until one is tight enough, they stop improving, or the precision passes the ceiling."""
     bits, previous = working_bits(digits), balls.INF
     while True:
-        found = _confirmed(node, bits)
+        found = confirmed(node, bits)
         radius = balls.radius(found.ball)
         if radius.is_finite():
             if previous < radius * 2**CONFIRMING_BITS and node.risky:
@@ -84,7 +83,8 @@ def enclosures(node: Node, digits: int, ceiling: int, tolerance: arb | None = No
         bits, previous = min(bits + growth, ceiling), radius
 
 
-def _confirmed(node: Node, bits: int) -> Enclosure:
+def confirmed(node: Node, bits: int) -> Enclosure:
+    """The value at one precision: computed once if that is rigorous, else twice, with the gap in its radius."""
     first = Calculus(bits)
     value = first.value(node)
     if first.evidence.rigorous or not value.is_finite():

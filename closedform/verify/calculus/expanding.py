@@ -6,7 +6,7 @@ from flint import acb, arb
 
 from closedform.formula import balls, tree
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.functions import BOUNDED
+from closedform.formula.functions import BOUNDED, DISK
 from closedform.formula.lowering import by_rule
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.monomials import CONSTANT, LOGS, Monomial, T
@@ -139,8 +139,8 @@ class Expander(SeriesAlgebra):
         z = series.pop(function.main)
         if not all(map(self.is_bounded, series)):
             raise NoExpansion
-        if function is BOUNDED:
-            return self._bounded(z)
+        if function in (BOUNDED, DISK):
+            return self._bounded(z, function is DISK)
         if not self.is_bounded(z):
             return self._at_infinity(node, z)
         limit = self.limit(self.fold(z))
@@ -152,11 +152,12 @@ class Expander(SeriesAlgebra):
             return [(CONSTANT, tree.call(function, *(self.fold(self.expand(arg)) for arg in args)))]
         return self.compose(tree.call(function, *_with(args, moving[0], ARGUMENT)), self.expand(args[moving[0]]))
 
-    def _bounded(self, series: Series) -> Series:
+    def _bounded(self, series: Series, complex_too: bool) -> Series:
         if not series or self.scale.growth(series[0][0]) >= 0:
             raise NoExpansion
         self.guards.append(tree.HALF - tree.call(tree.ABS, self.fold(series)))
-        return self.product(series, [(CONSTANT, self.leaf(Leaf(balls.UNIT)))])
+        span = _DISK if type(self.span(series[0][1])) is acb else balls.UNIT
+        return self.product(series, [(CONSTANT, self.leaf(Leaf(span, tree.ball(_DISK) if complex_too else None)))])
 
     def _at_infinity(self, node: Node, z: Series) -> Series:
         function = node.data
@@ -165,6 +166,11 @@ class Expander(SeriesAlgebra):
                 return self.expand(by_rule(function, function.waves, node.args))
             self.sign(z)
             return [(CONSTANT, self._wave(z[0][0], balls.UNIT, node))]
+        span = self.leading_span(z)
+        if type(span) is acb and span.real >= 0 and DISK.name in (function.large or ""):
+            if span.real > 0:
+                self.guards.append(tree.call(tree.RE, self.fold(z, z[0][0])))
+            return self.expand(by_rule(function, function.large, node.args))
         rule = function.large if self.sign(z) > 0 else function.reflection
         if rule is None:
             raise NoExpansion

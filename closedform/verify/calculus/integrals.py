@@ -25,7 +25,7 @@ def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     if direction <= 0:
         return evaluator.value(-tree.make(Op.INTEGRAL, node.data, (body, high, low))) if direction else arb(0)
     integrand = Integrand(body, node.data, tree.variable(node.data))
-    return settle(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, integrand.opaque)
+    return settle(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, integrand.loose)
 
 
 def settle(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:

@@ -1,7 +1,7 @@
 """A function of one variable, with the equivalent forms that give the tightest bounds."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flint import acb, arb
@@ -12,10 +12,20 @@ from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import derivative
 from closedform.formula.tree import Node, Op
-from closedform.verify.calculus.asymptotics import Asymptote
+from closedform.verify.calculus.asymptotics import Asymptote, Form
 
 LARGE_POWER = 8
+_LOOSE = ("zeta", "elliptic_k", "elliptic_e", "erfinv", "erfcinv", "re", "im")
 _MIDDLE = tree.variable("#middle")
+
+
+@dataclass(frozen=True)
+class Edge:
+    """An end of a range that looked regular. If panels crowd towards it, it is treated as singular after all."""
+
+    node: Node
+    value: arb
+    narrow: arb  # The width of a panel that counts as crowding.
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Integrand:
     place: Node
     asymptote: Asymptote | None = None
     waves: bool = True
+    edges: tuple[Edge, ...] = ()
 
     def of(self, node: Node) -> "Integrand":
         """Another function of the same variable."""
@@ -45,14 +56,18 @@ class Integrand:
         return tree.is_opaque(self.node, self.name)
 
     @cached_property
-    def forms(self) -> list[tuple[Node, ...]]:
-        """Each is a formula, then guards that must be positive."""
-        enclosure = self.asymptote.enclosure if self.asymptote else None
-        return [enclosure, (self.node,)] if enclosure and enclosure != (self.node,) else [(self.node,)]
+    def loose(self) -> bool:
+        """Whether it holds a function, such as Bessel's, for which Arb's bounds over wide balls are often useless."""
+        calls = (part.data for part in tree.subtrees(self.node, self.name) if part.op is Op.CALL)
+        return self.opaque or any(len(function.parameters) > 1 or function.name in _LOOSE for function in calls)
 
     @cached_property
-    def centred_forms(self) -> list[tuple[Node, ...]]:
-        forms = ((centred(form[0], self.name), *form[1:]) for form in self.forms)
+    def forms(self) -> list[Form]:
+        return list(dict.fromkeys([self.asymptote.enclosure, Form(self.node)] if self.asymptote else [Form(self.node)]))
+
+    @cached_property
+    def centred_forms(self) -> list[Form]:
+        forms = (replace(form, node=centred(form.node, self.name)) for form in self.forms)
         return [form for form in forms if form not in self.forms]
 
     def modulus(self, evaluator: Evaluator, region: Ball, thorough: bool) -> arb:
@@ -61,23 +76,24 @@ class Integrand:
         best = INF
         for form in self.forms:
             if self._guarded(evaluator, form, region):
-                best = best.min(balls.size(evaluator.function(form[0], (self.name,), analytic)(region)))
+                best = best.min(balls.size(evaluator.function(form.node, (self.name,), analytic)(region)))
                 if best.is_finite() and not thorough:
                     break
         for form in self.centred_forms if thorough else ():
             if self._guarded(evaluator, form, region):
-                function = evaluator.function(form[0], (self.name, _MIDDLE.data), analytic)
+                function = evaluator.function(form.node, (self.name, _MIDDLE.data), analytic)
                 best = best.min(balls.size(function(region, region.mid())))
         return best
 
-    def _guarded(self, evaluator: Evaluator, form: tuple[Node, ...], region: Ball) -> bool:
-        return all(evaluator.function(guard, (self.name,), type(region) is acb)(region).real > 0 for guard in form[1:])
+    def _guarded(self, evaluator: Evaluator, form: Form, region: Ball) -> bool:
+        guards = (evaluator.function(guard, (self.name,))(region).real > 0 for guard in form.guards)
+        return (form.analytic or type(region) is arb) and all(guards)
 
     def point_functions(self, evaluator: Evaluator, region: arb) -> Iterator[tuple[int, Callable[[arb], Ball]]]:
         """Ways to evaluate at points of the region, with the precision of each: the cheapest first."""
         yield evaluator.bits, self.pointwise(evaluator)
         if len(self.forms) > 1 and self._guarded(evaluator, self.forms[0], region):
-            yield evaluator.bits, evaluator.function(self.forms[0][0], (self.name,))
+            yield evaluator.bits, evaluator.function(self.forms[0].node, (self.name,))
         for factor in (2,) if self.opaque else (2, 4, 8):
             yield factor * evaluator.bits, self.pointwise(evaluator.at_bits(factor * evaluator.bits))
 

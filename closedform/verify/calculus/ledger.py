@@ -45,6 +45,7 @@ class Ledger:
         self.splits, self.settled, self.allowance = 0, 0, MOST_PIECES
         self.divergences: list[Divergent] = []
         self._pieces: list[tuple[arb, int, Piece]] = []
+        self._next_up: list[tuple[arb, int, Piece]] = []
         self._serial = count()
         self._deferred: Counter[Hashable] = Counter()
         self._actions: dict[Hashable, Callable[[int], None]] = {}
@@ -57,8 +58,13 @@ class Ledger:
         """The error allowed in one piece, of about this size."""
         return (self.scale if size is None or size < self.scale else size) * self.unit
 
-    def push(self, piece: Piece) -> None:
-        heapq.heappush(self._pieces, (-piece.bound().mid(), next(self._serial), piece))
+    def push(self, *pieces: Piece, next_up: bool = False) -> None:
+        entries = [(-piece.bound().mid(), next(self._serial), piece) for piece in pieces]
+        if next_up and all(entry[0].is_finite() for entry in entries):
+            self._next_up += sorted(entries, reverse=True)
+        else:
+            for entry in entries:
+                heapq.heappush(self._pieces, entry)
 
     def settle(self, value: Ball, error: arb, size: arb | None = None) -> None:
         self.settled += 1
@@ -92,8 +98,8 @@ class Ledger:
         return self.total + (acb(error, error) if type(self.total) is acb else error)
 
     def _work(self) -> None:
-        while self._pieces:
-            negated, _, piece = heapq.heappop(self._pieces)
+        while self._next_up or self._pieces:
+            negated, _, piece = self._next_up.pop() if self._next_up else heapq.heappop(self._pieces)
             if -negated <= self.tolerance() or (self.divergences and negated.is_finite()):
                 self.error -= negated
             elif self.splits - SPLITS_EARNED * self.settled > PATIENCE + self.goal or self.settled > self.allowance:

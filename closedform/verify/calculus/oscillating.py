@@ -11,6 +11,7 @@ from closedform.formula.tree import Node, Op
 from closedform.verify.calculus import contours, periodic
 from closedform.verify.calculus.asymptotics import asymptote, exponentially
 from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.ledger import Ledger
 from closedform.verify.calculus.panels import Ranges
 from closedform.verify.calculus.waves import NotWaves, Wave, decompose
 
@@ -53,7 +54,7 @@ def add_oscillating_tail(ranges: Ranges, integrand: Integrand, place: str) -> No
         return None
     start += start * ledger.variant
     for _ in range(DOUBLINGS):
-        rectangles = [contours.rectangle(ledger, integrand, wave, start, 1.5 * start) for wave in fast]
+        rectangles = [_first_rectangle(ledger, integrand, wave, start) for wave in fast]
         if None not in rectangles:
             break
         start *= 2
@@ -64,6 +65,13 @@ def add_oscillating_tail(ranges: Ranges, integrand: Integrand, place: str) -> No
         ranges.panel(contours.leg(integrand, wave, tree.ball(start), height, 1), arb(0), arb(1))
     smooth = tree.add([(wave.amplitude, 1) for wave in waves if not wave.phase.free])
     return ranges.add(integrand.of(smooth), tree.ball(start), tree.INFINITY)
+
+
+def _first_rectangle(ledger: Ledger, integrand: Integrand, wave: Wave, start: arb) -> tuple[arb, arb] | None:
+    """A rectangle just longer than it is high, since bounds over a long one can be too loose."""
+    frequency = ledger.evaluator.function(derivative(wave.phase, integrand.name), (integrand.name,))(start)
+    length = (4 * contours.damping(ledger) / abs(frequency)).mid()
+    return contours.rectangle(ledger, integrand, wave, start, start + length) if length < start else None
 
 
 def _never_settles(waves: list[Wave], name: str, evaluator: Evaluator, place: str) -> bool:

@@ -1,7 +1,7 @@
 """Finite stretches of an integral, each settled by a Gauss rule with a rigorous error bound, or cut."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
@@ -9,6 +9,7 @@ from flint import acb, arb
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
+from closedform.formula.breaks import breaks
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node
 from closedform.verify.calculus import contours, gauss
@@ -34,6 +35,10 @@ class Ranges(Protocol):
     def add(self, integrand: Integrand, low: Node, high: Node) -> None: ...
 
     def panel(self, integrand: Integrand, low: arb, high: arb) -> None: ...
+
+    def stretch(self, integrand: Integrand, low: arb, high: arb) -> None: ...
+
+    def singular_end(self, integrand: Integrand, end: Node, width: Node) -> None: ...
 
 
 class Panel:
@@ -67,7 +72,8 @@ class Panel:
             rho, modulus = THIN_ELLIPSE, self._modulus(THIN_ELLIPSE)
             if not modulus.is_finite():
                 return False
-        bits, function, size = self.choose_function()
+        ways = self.ways()
+        bits, function, size = next(ways)
         if not size.is_finite():
             return False
         size = size if size > 0 else modulus * self.half * self.ledger.unit
@@ -80,11 +86,16 @@ class Panel:
         if points > POINTS_PER_BIT * self.ledger.goal + 8:
             return False
         points = gauss.rounded_degree(int(points))
-        with balls.precision(bits):
-            value = gauss.integrate(function, (self.low + self.high) / 2, (self.high - self.low) / 2, points, bits)
+        value = self._rule(function, points, bits)
+        while not balls.radius(value) <= self.ledger.tolerance(size) * 2**NOISE_BITS and (way := next(ways, None)):
+            value = min(value, self._rule(way[1], points, way[0]), key=balls.radius)
         if value.is_finite():
             self.ledger.settle(value, gauss.error_bound(modulus, self.half, rho, points), size)
         return bool(value.is_finite())
+
+    def _rule(self, function: Callable[[arb], Ball], points: int, bits: int) -> Ball:
+        with balls.precision(bits):
+            return gauss.integrate(function, (self.low + self.high) / 2, (self.high - self.low) / 2, points, bits)
 
     def _modulus(self, rho: float) -> arb:
         across, up = gauss.ellipse(rho)
@@ -96,21 +107,23 @@ class Panel:
         excess = balls.log2(modulus * balls.size(self.half)) - balls.log2(self.ledger.tolerance(size)) + 3
         return math.ceil(min(max(excess, 1), 2**40) / (2 * math.log2(rho)))
 
-    def choose_function(self) -> tuple[int, Callable[[arb], Ball], arb]:
-        """The cheapest way to evaluate here that keeps enough digits, and about the size of the panel's integral."""
+    def ways(self) -> Iterator[tuple[int, Callable[[arb], Ball], arb]]:
+        """The ways to evaluate here that seem to keep enough digits, or else the best, each with its precision and about
+        the size of the panel's integral."""
         width = balls.size(2 * self.half)
-        best = None
+        best, found = None, False
         for bits, function in self.integrand.point_functions(self.evaluator, self.region):
             with balls.precision(bits):
                 values = [function((self.middle + self.half * probe).mid()) for probe in PROBES]
             noise = max(map(balls.radius, values)) * width
             size = (max(map(balls.size, values)) * width).mid()
-            if noise <= self.ledger.tolerance(size) * 2**NOISE_BITS:
-                return bits, function, size
-            if best is None or noise * 2**NOISE_BITS < best[0]:
+            if noise.is_finite() and noise <= self.ledger.tolerance(size) * 2**NOISE_BITS:
+                found = True
+                yield bits, function, size
+            elif best is None or noise * 2**NOISE_BITS < best[0]:
                 best = noise, (bits, function, size)
-        assert best
-        return best[1]
+        if best and not found:
+            yield best[1]
 
     def simplify(self) -> bool:
         integrand = self.integrand
@@ -153,13 +166,16 @@ class Panel:
         self.ledger.allowance += 2 * SPLITS_EARNED
         if kind.kink:
             return all([self._add_smooth(kind.test, self.low, place), self._add_smooth(kind.test, place, self.high)])
-        for end, before in ((self.low, True), (self.high, False)):
-            if end.overlaps(place):
-                self.evaluator.evidence.rigorous &= end.is_exact() and place.is_exact()
-            elif before:
-                self.ranges.add(integrand.of(integrand.node), tree.ball(end), root)
-            else:
-                self.ranges.add(integrand.of(integrand.node), root, tree.ball(end))
+        return self._cut_at_singularity(root)
+
+    def _cut_at_singularity(self, root: Node) -> bool:
+        low, high = tree.ball(self.low), tree.ball(self.high)
+        before, after = self.evaluator.sign(root - low), self.evaluator.sign(high - root)
+        if before < 0 or after < 0:
+            return False
+        for length, ends in ((before, (low, root)), (after, (root, high))):
+            if length:
+                self.ranges.add(self.integrand.of(self.integrand.node), *ends)
         return True
 
     def _add_smooth(self, test: Node, low: arb, high: arb) -> bool:
@@ -177,12 +193,16 @@ class Panel:
     def halve(self) -> None:
         self.ledger.splits += 1
         low, high = self.low, self.high
+        for edge in self.integrand.edges:
+            if high - low < edge.narrow and (edge.value is low or edge.value is high):
+                other = tree.ball(high if edge.value is low else low)
+                return self.ranges.singular_end(self.integrand.of(self.integrand.node), edge.node, other - edge.node)
         if high > FAR_APART * low > 0 or low < FAR_APART * high < 0:
             cut = ((low * high).sqrt() * (1 if low > 0 else -1)).mid()
         else:
             cut = (self.middle + self.half * self.ledger.variant / 8).mid()
         if not low < cut < high:
-            self.ledger.settle(arb(0), self.bound())
-            return
-        self.ranges.panel(self.integrand, low, cut)
-        self.ranges.panel(self.integrand, cut, high)
+            return self.ledger.settle(arb(0), self.bound())
+        halves = [type(self)(self.ranges, self.integrand, *ends) for ends in ((low, cut), (cut, high))]
+        # Thousands of jumps are taken one after another, so that progress shows from the start.
+        return self.ledger.push(*halves, next_up=any(each.kink for each in breaks(self.integrand.node, self.integrand.name)))

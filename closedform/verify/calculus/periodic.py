@@ -1,4 +1,4 @@
-"""The periodic parts of a formula: sines, cosines and floors of linear arguments."""
+"""The periodic parts of a formula: sines, cosines, floors and powers of -1, of linear arguments."""
 
 import math
 from fractions import Fraction
@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 from closedform.formula import tree
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.tree import Node
+from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.waves import linear_terms
 
 LARGEST_DENOMINATOR = 1000
@@ -15,13 +15,14 @@ LARGEST_DENOMINATOR = 1000
 
 def _cycles(node: Node, name: str) -> Node | None:
     """Periods of this one operation for each unit of the variable, if its argument is linear."""
-    if node.data not in (tree.SIN, tree.COS, tree.FLOOR):
+    alternates = node.op is Op.POWER and node.args[0] is -tree.ONE
+    if node.data not in (tree.SIN, tree.COS, tree.FLOOR) and not alternates:
         return None
-    terms = linear_terms(node.args[0], name)
+    terms = linear_terms(node.args[-1], name)
     slope = terms.get(tree.variable(name))
     if slope is None or slope.free or set(terms) - {tree.ONE, tree.variable(name)}:
         return None
-    return slope if node.data is tree.FLOOR else slope / (2 * tree.PI)
+    return slope if node.data is tree.FLOOR else slope / 2 if alternates else slope / (2 * tree.PI)
 
 
 def _as_fraction(node: Node, evaluator: Evaluator) -> mpq | None:
@@ -48,7 +49,7 @@ def on_integers(node: Node, name: str, evaluator: Evaluator) -> Node:
         whole = _as_fraction(rate, evaluator) if rate else None
         if whole is None or whole.denominator != 1:
             return part
-        rest = tree.call(part.data, tree.substitute(part.args[0], {name: tree.ZERO}))
+        rest = tree.substitute(part, {name: tree.ZERO})
         return rest + tree.variable(name) * whole if part.data is tree.FLOOR else rest
 
     return tree.rewrite(node, name, rule)

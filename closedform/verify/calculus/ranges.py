@@ -1,5 +1,6 @@
 """Lay out the range of an integral: panels where it is regular, and a tail for each singular or infinite end."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from flint import acb, arb
@@ -9,12 +10,15 @@ from closedform.formula.breaks import breaks
 from closedform.formula.errors import Undecided
 from closedform.formula.tree import Node
 from closedform.verify.calculus.branches import linear_root, resolved
-from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.integrand import Edge, Integrand
 from closedform.verify.calculus.ledger import Ledger
 from closedform.verify.calculus.panels import Panel
 from closedform.verify.calculus.roots import end_value
 from closedform.verify.calculus.sampled import SampledPanel, landmarks
 from closedform.verify.calculus.tails import End, add_end
+
+# How much narrower than its range a failing panel at an end must be, for the end to be treated as singular.
+CROWDED, CROWDED_OPAQUE = 40, 3
 
 
 class Ranges:
@@ -32,6 +36,10 @@ class Ranges:
             inner = [(low + (high - low) * 0.4375).mid()]
         for start, stop in pairwise([low, *(point for point in inner if low < point < high), high]):
             self.panel(integrand, start, stop)
+
+    def singular_end(self, integrand: Integrand, end: Node, width: Node) -> None:
+        """The integral over the range between `end` and `end + width`."""
+        add_end(self, End(integrand, end, width, outward=False))
 
     def add(self, integrand: Integrand, low: Node, high: Node) -> None:
         """The integral from low up to high. Breaks at exactly known points are cut at once."""
@@ -83,19 +91,21 @@ class Ranges:
     def _add_finite(self, integrand: Integrand, low: Node, high: Node, start: arb, stop: arb) -> None:
         left, right = self._regular(integrand, low), self._regular(integrand, high)
         if left and right:
-            return self.stretch(integrand, start, stop)
+            narrow = (stop - start) / (CROWDED_OPAQUE if integrand.opaque else CROWDED)
+            edges = Edge(low, start, narrow), Edge(high, stop, narrow)
+            return self.stretch(replace(integrand, edges=edges), start, stop)
         width = high - low if left or right else (high - low) / 2
         if not left:
-            add_end(self, End(integrand, low, width, outward=False))
+            self.singular_end(integrand, low, width)
         if not right:
-            add_end(self, End(integrand, high, -width, outward=False))
+            self.singular_end(integrand, high, -width)
         return None
 
     def _regular(self, integrand: Integrand, end: Node) -> bool:
-        """Whether no break is at this end."""
+        """Whether no pole or branch point is at this end."""
         point = self.evaluator.value(end).real
         for each in breaks(integrand.node, integrand.name):
-            if each.test.free == {integrand.name} and not tree.is_opaque(each.test, integrand.name):
+            if not each.kink and each.test.free == {integrand.name} and not tree.is_opaque(each.test, integrand.name):
                 value = self.evaluator.function(each.test, (integrand.name,))(point)
                 if balls.has_zero(value if value.is_finite() else self.evaluator.function(each.test, (integrand.name,))(acb(point))):
                     return False

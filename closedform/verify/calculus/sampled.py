@@ -5,6 +5,7 @@ towards each one that is sharp.
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from flint import arb
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import INF, Ball
+from closedform.formula.breaks import breaks
 from closedform.formula.errors import Divergent, NoValue, Undecided
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import derivative
@@ -20,10 +22,11 @@ from closedform.verify.calculus import gauss
 from closedform.verify.calculus.branches import linear_root
 from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Ledger, Stuck
-from closedform.verify.calculus.panels import POINTS_PER_BIT, Panel
+from closedform.verify.calculus.panels import NOISE_BITS, POINTS_PER_BIT, Panel
 from closedform.verify.calculus.roots import solve
 
 FEWEST_POINTS = 8
+SCOUTING_BITS = 40
 # A Gauss rule's error is about the square of the last Legendre coefficient that it can see. We count on less.
 SQUARING = 1.75
 SPIKE = 2**10  # A sample this much larger than both neighbours is the foot of a peak.
@@ -37,27 +40,60 @@ class SampledPanel(Panel):
     def bound(self) -> arb:
         return INF if self.integrand.opaque else super().bound()
 
-    def integrate(self) -> bool:
-        if not self.integrand.opaque and super().integrate():
-            return True
+    def refine(self) -> None:
+        with balls.precision(self.evaluator.bits):
+            if not self.integrand.opaque and self.integrate():
+                return
+            if not (self.simplify() or self.cut_at_break() or (self._is_smooth() and self._sample()) or self.leave_the_axis()):
+                self.halve()
+
+    def _is_smooth(self) -> bool:
+        """Samples can miss a kink, so one that intervals can see is closed in on."""
+        name = self.integrand.name
+        tests = (each.test for each in breaks(self.integrand.node, name) if each.kink and each.test.free == {name})
+        values = (self.evaluator.function(test, (name,))(self.region) for test in tests if not test.risky)
+        return not any(type(value) is arb and value.is_finite() and value.contains(0) for value in values)
+
+    def _sample(self) -> bool:
+        """A first, cheap pass finds the panel's size and how fast it converges; then it takes what it needs."""
         self.evaluator.evidence.rigorous = False
-        bits, function, _ = self.choose_function()
-        points = gauss.rounded_degree(max(FEWEST_POINTS, self.ledger.goal // 8) + 2 * self.ledger.variant)
-        while points <= POINTS_PER_BIT * self.ledger.goal + FEWEST_POINTS:
-            with balls.precision(bits):
-                steps = [self.half * node for node, _ in gauss.rule(points, gauss.rounded_bits(bits))]
-                pairs = [(function((self.middle + step).mid()), function((self.middle - step).mid())) for step in steps]
-            sizes = [balls.size(right) for right, _ in pairs] + [balls.size(left) for _, left in reversed(pairs)]
-            if not max(sizes).is_finite() or any(b > SPIKE * a.max(c) and min(a, c) > 0 for a, b, c in zip(sizes, sizes[1:], sizes[2:], strict=False)):
+        spare = self.evaluator.bits - self.ledger.goal
+        bits, points = min(self.evaluator.bits, spare + SCOUTING_BITS), FEWEST_POINTS + 2 * self.ledger.variant
+        ways = self.ways()
+        if not self.integrand.opaque:
+            bits, function, _ = next(ways)
+        while points <= POINTS_PER_BIT * self.ledger.goal + 2 * FEWEST_POINTS:
+            if self.integrand.opaque:
+                function = self.integrand.pointwise(self.evaluator.at_bits(bits))
+            sums = self._sums(function, points, max(bits, self.evaluator.bits))
+            if sums is None:
                 return False
-            value, middle, last = (self.half * each for each in _legendre_sums(pairs, points, bits))
-            size = (max(sizes) * self.half).mid()
-            needed = self._needed(points, size, middle, last)
-            if needed <= points:
-                self.ledger.settle(value, self.ledger.tolerance(size), size)
+            value, size, middle, last = sums
+            tolerance, needed = self.ledger.tolerance(size), self._needed(points, size, middle, last)
+            noisy = value.rad() > tolerance * 2**NOISE_BITS
+            if noisy and not self.integrand.opaque and (way := next(ways, None)):
+                bits, function, _ = way
+            elif noisy and bits < self.evaluator.bits:
+                bits = min(self.evaluator.bits, bits + 16 * ((balls.log2(value.rad() / tolerance) + 15) // 16))
+            elif needed <= points:
+                self.ledger.settle(value, tolerance, size)
                 return True
             points = gauss.rounded_degree(min(needed, 2**20))
         return False
+
+    def _sums(self, function: Callable[[arb], Ball], points: int, bits: int) -> tuple[Ball, arb, arb, arb] | None:
+        """The integral, its size, and the sizes of the Legendre coefficients of middle and of highest degree."""
+        with balls.precision(bits):
+            steps = [self.half * node for node, _ in gauss.rule(points, gauss.rounded_bits(bits))]
+            pairs = [(function((self.middle + step).mid()), function((self.middle - step).mid())) for step in steps]
+            sizes = [balls.size(right) for right, _ in pairs] + [balls.size(left) for _, left in reversed(pairs)]
+            if not max(sizes).is_finite() or any(SPIKE * a.max(c) < b and a * c > 0 for a, b, c in zip(sizes, sizes[1:], sizes[2:], strict=False)):
+                return None
+            sums = [
+                self.half * sum(w * (right - left if odd else right + left) for w, (right, left) in zip(weights, pairs, strict=True))
+                for odd, weights in _legendre_weights(points, gauss.rounded_bits(bits))
+            ]
+        return sums[0], (max(sizes) * self.half).mid(), abs(sums[1]) + abs(sums[2]), abs(sums[3]) + abs(sums[4])
 
     def _needed(self, points: int, size: arb, middle: arb, last: arb) -> int:
         """How many points the tolerance takes, from the decay of the Legendre coefficients."""
@@ -71,15 +107,6 @@ class SampledPanel(Panel):
         if missing <= 0:
             return points
         return points + 2 + math.ceil(min(missing, 2**30) * points / (2 * SQUARING * gained)) if gained > 2 else 2**20
-
-
-def _legendre_sums(pairs: list[tuple[Ball, Ball]], points: int, bits: int) -> tuple[Ball, arb, arb]:
-    """The integral over [-1, 1], and the sizes of the Legendre coefficients of middle and of highest degree."""
-    sums = [
-        sum(weight * (right - left if odd else right + left) for weight, (right, left) in zip(weights, pairs, strict=True))
-        for odd, weights in _legendre_weights(points, gauss.rounded_bits(bits))
-    ]
-    return sums[0], abs(sums[1]) + abs(sums[2]), abs(sums[3]) + abs(sums[4])
 
 
 @lru_cache(maxsize=256)
@@ -174,10 +201,11 @@ def _has_peak(ledger: Ledger, integrand: Integrand, start: arb) -> bool:
     return any(not _sample_size(ledger.evaluator, integrand, centre) <= ledger.tolerance() for centre in centres)
 
 
-def _sample(evaluator: Evaluator, integrand: Integrand, t: arb) -> Ball:
+def _sample(evaluator: Evaluator, integrand: Integrand, t: arb, rough: bool = False) -> Ball:
     """A value with a few digits, at a precision that can resolve exp(-t) beside 1 if need be."""
-    for bits in (evaluator.bits, gauss.rounded_bits(evaluator.bits + min(3 * int(t.floor().unique_fmpz()), 2**13))):
-        with balls.precision(bits):
+    least = min(evaluator.bits, 16 + SCOUTING_BITS) if rough else evaluator.bits
+    for bits in (least, gauss.rounded_bits(least + min(3 * int(t.floor().unique_fmpz()), 2**13))):
+        with balls.precision(max(bits, evaluator.bits)):
             value = integrand.pointwise(evaluator.at_bits(bits))(t)
         if value.is_finite() and (value.is_zero() or not balls.has_zero(value) or integrand.opaque):
             break
@@ -185,7 +213,7 @@ def _sample(evaluator: Evaluator, integrand: Integrand, t: arb) -> Ball:
 
 
 def _sample_size(evaluator: Evaluator, integrand: Integrand, t: arb) -> arb:
-    return balls.size(_sample(evaluator, integrand, t))
+    return balls.size(_sample(evaluator, integrand, t, rough=True))
 
 
 def _look_for_divergence(ledger: Ledger, integrand: Integrand, place: str) -> None:

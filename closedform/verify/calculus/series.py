@@ -34,7 +34,7 @@ class Cancelled(NoExpansion):
 @dataclass(frozen=True)
 class Leaf:
     span: Ball  # Its range as t → ∞.
-    formula: Node | None = None  # An enclosure that holds for complex t too, if there is one.
+    formula: Node | None = None  # An enclosure that holds for complex t too. Without one, the span serves for real t.
     small: Monomial | None = None
 
 

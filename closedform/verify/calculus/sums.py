@@ -70,10 +70,10 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
 
 def _by_residues(terms: Integrand, low: int, evaluator: Evaluator) -> tuple[Integrand, int]:
     """Where floors or cases repeat with the index, whole periods of terms are added first, and make a smooth term."""
-    if not any(each.kink for each in breaks(terms.node, terms.name)):
-        return terms, low
     period = periodic.period(terms.node, terms.name, evaluator, tree.ONE)
     if period is None or period.data > LONGEST_PERIOD:
+        return terms, low
+    if not any(each.kink for each in breaks(terms.node, terms.name)) and _Series(terms, evaluator).eventually:
         return terms, low
     start = tree.variable(terms.name) * period + low
     parts = [periodic.on_integers(terms.at(start + r), terms.name, evaluator) for r in range(int(period.data))]
@@ -242,7 +242,7 @@ class SeriesTail:
         ledger, series, low = self.ranges.ledger, self.series, self.low
         if series.eventually and low >= max(series.eventually[1], 2 * _height(self.ranges)):
             waves = series.eventually[0]
-            if strip_error(self.ranges, series.terms, waves, low, low + low // 4) is not None:
+            if strip_error(self.ranges, series.terms, waves, low, low + _height(self.ranges)) is not None:
                 ledger.evaluator.evidence.rigorous = False
                 self._add_integral(waves)
                 return True

@@ -6,7 +6,6 @@ asymptotic form says whether it converges and bounds what is left beyond any t.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 from flint import arb
 
@@ -14,21 +13,17 @@ from closedform.formula import balls, tree
 from closedform.formula.balls import INF
 from closedform.formula.errors import Divergent
 from closedform.formula.tree import Node
-from closedform.verify.calculus import panels
 from closedform.verify.calculus.asymptotics import Asymptote, asymptote
 from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.monomials import T
 from closedform.verify.calculus.oscillating import add_oscillating_tail
+from closedform.verify.calculus.panels import Ranges
 from closedform.verify.calculus.sampled import probe_tail
 
 DEEPEST_LOGARITHM = 3  # 1/(x·log x·log² log x) needs three changes of variable.
 FIRST_STRETCH = 1.5
 FARTHEST_BITS = 1000  # t may reach 2 to this power: x^(-1 - 1e-300).
-
-
-class Ranges(panels.Ranges, Protocol):
-    def stretch(self, integrand: Integrand, low: arb, high: arb) -> None: ...
 
 
 @dataclass(frozen=True)
