@@ -1,4 +1,4 @@
-"""A reading shown back, as plain text or LaTeX. Nothing is evaluated, and factors that may be matrices keep their order."""
+"""A reading shown back, as plain text or LaTeX. Nothing is evaluated, and matrices keep their order."""
 
 import sympy as sp
 

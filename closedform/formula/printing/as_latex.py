@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -30,7 +31,16 @@ _NEEDS_DOT = re.compile(r"[0-9]|\\(?:left\(|frac|begin)")
 
 class LatexPrinter(Printer):
     brackets = r"\left(%s\right)"
-    signs = {"==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "And": r"\land", "Or": r"\lor"}
+    signs: ClassVar = {
+        "==": "=",
+        "!=": r"\ne",
+        "<": "<",
+        "<=": r"\le",
+        ">": ">",
+        ">=": r"\ge",
+        "And": r"\land",
+        "Or": r"\lor",
+    }
 
     def fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> Piece:
         if below:
@@ -42,7 +52,7 @@ class LatexPrinter(Printer):
 
     def _product(self, factors: list[sp.Expr]) -> str:
         shown = self.show(factors[0], Level.QUOTIENT)
-        for before, factor in zip(factors, factors[1:], strict=False):
+        for before, factor in pairwise(factors):
             piece = self.show(factor, Level.QUOTIENT)
             shown += (r" \cdot " if _needs_dot(before, shown, piece) else " ") + piece
         return shown

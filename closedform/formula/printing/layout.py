@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import gmpy2
 import sympy as sp
@@ -36,7 +36,7 @@ Piece = tuple[str, Level]
 class Printer:
     """Prints a node by the method named after its class, such as `_Add`, or after the nearest base class."""
 
-    signs: dict[str, str]
+    signs: ClassVar[dict[str, str]]
     brackets: str
 
     def __init__(self, whole: sp.Basic) -> None:
@@ -81,7 +81,7 @@ class Printer:
     def _Add(self, expr: sp.Add) -> Piece:
         first, *others = expr.args
         if isinstance(first, sp.Rational) and first.p < 0 and not _split(others[0])[0]:
-            first, *others = *others, first  # SymPy keeps a - 1 as -1 + a.
+            first, others = others[0], [*others[1:], first]  # SymPy keeps a - 1 as -1 + a.
         shown = self.show(first, Level.OPERATOR if isinstance(first, sp.Add) else Level.SUM)
         return shown + "".join(map(self._later_term, others)), Level.SUM
 

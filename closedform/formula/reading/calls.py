@@ -236,7 +236,8 @@ _SPELLINGS: dict[str, Callable[..., sp.Basic]] = {
     "det Determinant": partial(_matrix_operation, "det"),
     "trace Trace tr": partial(_matrix_operation, "trace"),
     "inverse Inverse inv": partial(_matrix_operation, "inverse"),
-} | {
+}
+_SPELLINGS |= {
     name: partial(_relation, sign)
     for name, sign in zip(("Eq", "Ne", "Lt", "Le", "Gt", "Ge"), nodes.RELATIONS, strict=True)
 }

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -18,7 +18,7 @@ from closedform.formula.reading.phrases import Phrase, phrases
 from closedform.formula.reading.text import read_family, read_name, read_text
 from closedform.formula.reading.tokens import Unreadable
 
-Where = str | sp.Basic | Iterable[str | sp.Basic]
+Where: TypeAlias = str | sp.Basic | Iterable[str | sp.Basic]
 
 _KINDS = {
     "function": ("functions",),
@@ -29,6 +29,7 @@ _KINDS = {
     "complex": ("complexes", "variables"),
 }
 _EXCLUSIVE = (("functions", "variables"), ("integers", "complexes"), ("constants", "variables"))
+_WHAT_A_CONDITION_IS = 'A condition is a relation such as "x > 0" or a declaration such as "n integer"'
 _IN_CONDITIONS = frozenset({"i", "gamma"})  # Never the constants there, unless declared so.
 _SUBSCRIPT = re.compile(r"_[ijklmn]{1,2}$")
 
@@ -38,8 +39,8 @@ def listed(where: Any) -> tuple[Any, ...]:
     entries = tuple(where) if isinstance(where, Iterable) and not isinstance(where, str) else (where,)
     for entry in entries:
         if not isinstance(entry, str | sp.Basic) and where is not None:
-            raise InputError(f'A condition is text such as "x > 0", or a SymPy relation, not {entry!r}.')
-    return () if where is None else entries
+            raise InputError(f"{_WHAT_A_CONDITION_IS}, unlike {entry!r}.")
+    return () if where is None else tuple(entry for entry in entries if not isinstance(entry, str) or entry.strip())
 
 
 @lru_cache(maxsize=256)
@@ -111,8 +112,6 @@ def _split(statement: sp.Basic, entry: Any) -> Iterator[sp.Basic]:
         for part in statement._args:
             yield from _split(part, entry)
     elif not isinstance(statement, nodes.STATEMENTS):
-        raise InputError(
-            f'A condition is a relation such as "x > 0" or a declaration such as "n integer", unlike {entry!r}.'
-        )
+        raise InputError(f"{_WHAT_A_CONDITION_IS}, unlike {entry!r}.")
     elif statement is not sp.true:
         yield statement

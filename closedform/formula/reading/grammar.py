@@ -52,6 +52,13 @@ class Grammar(Cursor):
                 raise self.unexpected(f"an operator, ',' or '{closer}'")
         return items
 
+    def factorial(self, node: Any) -> sp.Basic:
+        self.expect("!")
+        double = self.accept("!")
+        if self.token.text == "!":
+            raise self.error("factorials of higher order are not read: add brackets")
+        return calls.call("factorial2" if double else "factorial", [node])
+
     def raised(self, base: Any, exponent: Any) -> sp.Basic:
         """A power. That of a matrix keeps its place in a product, so it is not written as a division."""
         if isinstance(exponent, sp.Integer) and exponent.p < 0 and calls.is_matrix(base, self.notation):

@@ -98,8 +98,8 @@ def negative(node: sp.Basic) -> sp.Expr:
     if not isinstance(node, sp.Mul):
         return product([MINUS_ONE, node])
     first, *rest = node.args
-    if isinstance(first, sp.Rational) and first.p > 0:
-        return product([-first, *rest])
+    if isinstance(first, sp.Rational):
+        return product([-first, *rest] if first.p > 0 else [MINUS_ONE, node])
     return product([MINUS_ONE, first, *rest])
 
 

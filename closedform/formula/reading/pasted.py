@@ -37,23 +37,16 @@ _SPELLINGS = (
 )
 _PLAIN = {character: plain for characters, plain, _ in _SPELLINGS for character in characters}
 _LATEX = {character: latex for characters, _, latex in _SPELLINGS for character in characters}
-_COMMANDS = [
-    "int",
-    "sum",
-    "prod",
-    "partial",
-    "to",
-    "to",
-    "lfloor",
-    "lceil",
-    "mathbb{E}",
-    "mathbb{P}",
-    "rfloor",
-    "rceil",
-    "ldots",
-    "cdots",
-]
-_LATEX |= {character: f"\\{name} " for character, name in zip(ONLY_IN_LATEX + "⌋⌉…⋯", _COMMANDS, strict=True)}
+_LATEX |= {"∫": r"\int ", "∑": r"\sum ", "∏": r"\prod ", "∂": r"\partial ", "→": r"\to ", "⟶": r"\to ", "∈": r"\in "}
+_LATEX |= {"⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ", "…": r"\dots ", "⋯": r"\dots "}
+_LATEX |= {
+    "𝔼": r"\mathbb{E}",
+    "ℙ": r"\mathbb{P}",
+    "ℝ": r"\mathbb{R}",
+    "ℤ": r"\mathbb{Z}",
+    "±": r"\pm ",
+    "≈": r"\approx ",
+}
 _OTHER_SHAPES = {"ϕ": "phi", "φ": "varphi", "ϵ": "epsilon", "ε": "varepsilon", "ϑ": "vartheta", "ϖ": "varpi"}
 _OTHER_SHAPES |= {"ℓ": "ell", "∆": "Delta"}
 
@@ -108,7 +101,7 @@ def _level(script: str) -> str:
 
 def _letter(piece: str) -> tuple[str, str]:
     """A letter's name, which is empty for anything else, and its accent."""
-    base, *marks = piece if piece[0] in _OTHER_SHAPES else unicodedata.normalize("NFKD", piece)
+    base, *marks = list(piece if piece[0] in _OTHER_SHAPES else unicodedata.normalize("NFKD", piece))
     if len(marks) > 1 or not ACCENTS.keys() >= set(marks) or "DOUBLE-STRUCK" in unicodedata.name(piece[0], ""):
         return "", ""
     letter = base if base.isascii() and base.isalpha() else _OTHER_SHAPES.get(base) or _greek(base)

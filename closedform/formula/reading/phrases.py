@@ -31,7 +31,8 @@ _RELATION = re.compile(
 _DIRECTED = re.compile(r"[<>≤≥⩽⩾]|\\[lg][et]")
 _MEMBER = re.compile(r"(.+?)(?:\\in(?![A-Za-z])|∈| in )(.+)")
 _LAW = re.compile(r"([^<>=]+?)(?:\\sim(?![A-Za-z])|[~∼])([^<>]+\))")
-_COUNTING = re.compile(r"([^<>=]+?)(?:=|\\in|∈| in ) ?\\?\{?([^=]*?)(?:\\[lc]?dots[bc]?|\.\.\.|…)(.*?)(?:\\?\})?")
+_DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
+_LISTING = re.compile(r"([^<>=!]+?)(=|!=|≠|\\neq?(?![A-Za-z])|(?:\\in|∈| in )(?= ?\\?\{))([^<>=]+)")
 _TIDYING = (
     (r"\\(?:text|textrm|mbox|hbox) ?\{([^{}]*)\}|\\mathrm ?\{ ?(" + _WORD + r") ?\}", r" \1\2 "),
     (r"\$|\\[()\[\]]|\\[,;:! ]|\\q?quad|\\(?:left|right|[bB]igg?[lr]?)(?=[][()]|\\[{}])", " "),
@@ -48,6 +49,8 @@ class Phrase:
     subjects: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     domain: str = ""
+    members: tuple[str, ...] = ()
+    beyond: tuple[int, str] | None = None  # A run of whole numbers to avoid.
     family: str = ""
     relation: str = ""
 
@@ -56,6 +59,10 @@ class Phrase:
             yield read(self.relation)
         for subject in self.subjects:
             yield from (_described(read(subject), word) for word in self.words if word in _SIGNS | _REMAINDERS)
+            if self.members:
+                yield nodes.connected(sp.Or, [nodes.chain([read(subject), read(one)], ["="]) for one in self.members])
+            if self.beyond:
+                yield _avoiding(read(subject), *self.beyond)
             if self.domain:
                 yield _within(read(subject), self.domain, read)
 
@@ -80,18 +87,17 @@ def _is_open_ended(clause: str) -> bool:
 
 def _clauses(text: str) -> list[str]:
     """The comma-separated parts, each joined with the subjects before it and the list of values after it."""
-    clauses: list[list[str]] = [[]]
-    parts = _parts(text)
-    for part, following in pairwise([*parts, ""]):
-        clauses[-1].append(part)
-        counting = any("=" in earlier for earlier in clauses[-1]) and not _is_complete(following) and _has_dots(text)
-        if any(map(_is_complete, clauses[-1])) and not counting:
-            clauses.append([])
-    return [", ".join(clause) for clause in clauses if clause]
-
-
-def _has_dots(text: str) -> bool:
-    return any(dots in text for dots in ("dots", "...", "…"))
+    clauses: list[list[str]] = []
+    waiting: list[str] = []
+    for part in _parts(text):
+        if _is_complete(part):
+            clauses.append([*waiting, part])
+            waiting = []
+        elif clauses and (_DOTS.search(part + clauses[-1][-1]) or part[:1] in "-0123456789") and not waiting:
+            clauses[-1].append(part)
+        else:
+            waiting.append(part)
+    return [", ".join(clause) for clause in [*clauses, waiting] if clause]
 
 
 def _is_complete(part: str) -> bool:
@@ -109,8 +115,8 @@ def _parts(text: str) -> list[str]:
 
 
 def _phrases(clause: str, entry: str) -> list[Phrase]:
-    if match := _COUNTING.fullmatch(clause):
-        return _counting(_subjects(match[1]), _parts(match[2].rstrip(", ")), match[3].strip(", "), entry)
+    if (match := _LISTING.fullmatch(clause)) and len(values := _parts(_unbraced(match[3]))) > 1:
+        return _listed(_subjects(match[1]), values, match[2].strip() not in ("=", r"\in", "∈", "in"), entry)
     if (match := _DECLARATION.fullmatch(clause)) and not _RELATION.search(clause):
         return [Phrase(_subjects(match[1]), _words(match[2]))]
     if match := _LAW.fullmatch(clause):
@@ -149,12 +155,32 @@ def _number_set(text: str) -> tuple[str, ...]:
     return (kind, sign) if sign else (kind,)
 
 
-def _counting(subjects: tuple[str, ...], first: list[str], last: str, entry: str) -> list[Phrase]:
-    """As in n = 0, 1, 2, ... and i = 1, ..., k."""
-    start = [int(part) for part in first if re.fullmatch(r"-?[0-9]{1,9}", part)]
-    if len(start) < len(first) or any(after - before != 1 for before, after in pairwise(start)):
+def _unbraced(text: str) -> str:
+    braced = re.fullmatch(r"\\?\{(.*?)\\?\}", text.strip())
+    return braced[1] if braced else text
+
+
+def _listed(subjects: tuple[str, ...], values: list[str], excluded: bool, entry: str) -> list[Phrase]:
+    """As in x = 1, 2 and n = 0, 1, ... and i = 1, ..., k and z != 0, -1, -2, ..."""
+    dots = next((place for place, value in enumerate(values) if _DOTS.fullmatch(value)), None)
+    if dots is None and not excluded:
+        return [Phrase(subjects, members=tuple(values))]
+    if dots is None:
+        return [Phrase(relation=f"{subject} != {value}") for subject in subjects for value in values]
+    start, last = [int(value) for value in values[:dots] if re.fullmatch(r"-?[0-9]{1,9}", value)], values[dots + 1 :]
+    steps = {after - before for before, after in pairwise(start)} or {1}
+    if not start or len(start) < dots or steps not in ({1}, {-1}) or len(last) > (not excluded and steps == {1}):
         raise InputError(f"Dots are read only after consecutive whole numbers, unlike in {entry!r}.")
-    return [Phrase(subjects, ("integer",), domain=f"[{start[0]}, {last}]" if last else f"[{start[0]}, oo)")]
+    if excluded:
+        return [Phrase(subjects, beyond=(start[0], "<" if steps == {1} else ">"))]
+    upward = f"[{start[0]}, {last[0]}]" if last else f"[{start[0]}, oo)"
+    return [Phrase(subjects, ("integer",), domain=upward if steps == {1} else f"(-oo, {start[0]}]")]
+
+
+def _avoiding(subject: sp.Basic, first: int, side: str) -> sp.Basic:
+    """Not a whole number from `first` on: it lies on the other `side`, or is not whole."""
+    fractional = nodes.chain([calls.call("floor", [subject]), subject], ["!="])
+    return nodes.connected(sp.Or, [nodes.chain([subject, sp.Integer(first)], [side]), fractional])
 
 
 def _described(subject: sp.Basic, word: str) -> sp.Basic:
@@ -164,9 +190,6 @@ def _described(subject: sp.Basic, word: str) -> sp.Basic:
 
 
 def _within(subject: sp.Basic, domain: str, read: Reader) -> sp.Basic:
-    """In an interval or a finite set."""
-    if members := re.fullmatch(r"\\?\{(.*?)\\?\}", domain):
-        return nodes.connected(sp.Or, [nodes.chain([subject, read(part)], ["="]) for part in _parts(members[1])])
     ends = _parts(domain[1:-1])
     if len(ends) != 2 or domain[0] not in "([]" or domain[-1] not in ")[]":
         raise Unreadable("a set is an interval such as (0, 1], a list such as {1, 2}, or one of R, Z, N and C")

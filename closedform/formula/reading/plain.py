@@ -1,17 +1,16 @@
 """The plain-text grammar: SymPy's names, Python's operators, and the everyday forms 2x, n! and |x|."""
 
 import re
-from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
-from closedform.formula.names import INDEX_LETTERS, SHAPES, free_names, is_letter
+from closedform.formula.names import INDEX_LETTERS, SHAPES, free_names
 from closedform.formula.reading import calls, nodes, pasted
-from closedform.formula.reading.grammar import RADICAL, SLASH, Grammar
+from closedform.formula.reading.grammar import RADICAL
+from closedform.formula.reading.handwriting import Handwriting
 from closedform.formula.reading.moments import MOMENTS, moment
-from closedform.formula.reading.notation import CONSTANTS, Notation
+from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import Token
 
 _TOKEN = re.compile(
@@ -21,6 +20,9 @@ _TOKEN = re.compile(
 _SPELLINGS = {"==": "=", ":=": "=", "^": "**", "@": "*", "&": "and"} | SHAPES
 _TRUTH = {"True": sp.true, "False": sp.false}
 _POSTFIX = ("!", ".T")
+_T = sp.Symbol("T")
+_GREEK_FUNCTIONS = {"Φ": "normal_cdf", "γ": "lowergamma"}
+_HANDWRITTEN_EXP = re.compile(rf"(?<![A-Za-z_])e\s*[\^{pasted.RAISED}]")
 _SUMS = ("Sum", "Product", "sum", "summation", "product", "prod")
 
 
@@ -31,7 +33,7 @@ def tokenize(source: str) -> list[Token]:
     return [new(Token, (m.lastgroup, spell(m[0], m[0]), places[m.start()], places[m.end() - 1] + 1)) for m in matches]
 
 
-class PlainParser(Grammar):
+class PlainParser(Handwriting):
     def __init__(self, source: str, notation: Notation) -> None:
         super().__init__(source, tokenize(source), notation)
         self.in_bars = False
@@ -48,20 +50,9 @@ class PlainParser(Grammar):
         terms = [self.term()]
         while self.token.text in ("+", "-"):
             terms.append(self.term() if self.take().text == "+" else nodes.negative(self.term()))
-        if self.token.text == "!=" and self._may_be_factorial():
+        if self.token.text == "!=" and self.may_be_factorial():
             raise self.error("this may be a factorial or 'not equal': write n! = ... or n != ...")
         return nodes.total(terms)
-
-    def _may_be_factorial(self) -> bool:
-        """As in n!=n*(n-1)!, but not in s!=1."""
-        last, right = self.peek(-1), self.position + 1 + (self.peek().text == "-")
-        lone = self.peek(right + 1 - self.position).text in ("", ")", ",", "and", "or", "|")
-        spaced = self.peek().start > self.token.end
-        return (
-            last.end == self.token.start
-            and self.written(self.token) == "!="
-            and (spaced or not lone or last.kind == "number")
-        )
 
     def term(self) -> Any:
         negated = self.accept("-")
@@ -71,7 +62,7 @@ class PlainParser(Grammar):
                 after_slash = self.take().text == "/"
                 factors = nodes.divided(factors, self.signed()) if after_slash else [*factors, self.signed()]
             elif self._juxtaposed(factors[-1]):
-                self._check_juxtaposition(after_slash)
+                self.check_juxtaposition(after_slash)
                 factors.append(self.signed())
             else:
                 return nodes.negative(nodes.product(factors)) if negated else nodes.product(factors)
@@ -80,35 +71,6 @@ class PlainParser(Grammar):
         if self.token.text == "|":
             return not self.in_bars and isinstance(last, sp.Expr)
         return self.token.kind in ("name", "number") or self.token.text in ("(", "√")
-
-    def _check_juxtaposition(self, after_slash: bool) -> None:
-        """A product without a sign is read only where it can mean nothing else."""
-        left, right = self.peek(-1), self.token
-        glued = left.end == right.start
-        if after_slash:
-            raise self.error(SLASH)
-        if right.kind == "number" or (glued and left.kind == "number" and _NOT_A_FACTOR.match(left.text + right.text)):
-            raise self.error("an operator is missing here: write * for a product")
-        if glued and self.written(left) in ("Δ", "∆") and not self.notation.knows("Delta"):
-            raise self.error("this may be an increment or a product: use a name such as dx, or write Δ*x", left)
-        if (glued and self.peek(-2).text == "**" and right.kind == "name") or self._after_signed_exponent():
-            raise self.error("it is unclear how far the exponent reaches: write x^(2*y) or x^2*y")
-        for token in (left, right) if self.peek().text not in ("(", "[") else (left,):
-            if token.kind == "name" and not self._is_one_factor(token.text):
-                raise self.error(self._cannot_be_juxtaposed(token.text), token)
-
-    def _after_signed_exponent(self) -> bool:
-        return self.peek(-2).text in ("+", "-") and self.peek(-3).text == "**"
-
-    def _is_one_factor(self, name: str) -> bool:
-        if name in CONSTANTS or self.notation.is_variable(name) or self._letters(name):
-            return True
-        return is_letter(name) and (name != "Gamma" or "Gamma" not in self.source)
-
-    def _cannot_be_juxtaposed(self, name: str) -> str:
-        if calls.is_known(name):
-            return f"a function needs brackets, as in {name}(x)"
-        return f"it is unclear whether {name} is one name: write * between all factors"
 
     def signed(self) -> Any:
         outer = self.depth
@@ -126,12 +88,7 @@ class PlainParser(Grammar):
 
     def _postfix(self, node: Any) -> sp.Basic:
         self.descend()
-        if self.take().text == ".T":
-            return calls.call("transpose", [node])
-        double = self.accept("!")
-        if self.token.text == "!":
-            raise self.error("factorials of higher order are not read: add brackets")
-        return calls.call("factorial2" if double else "factorial", [node])
+        return calls.call("transpose", [node]) if self.accept(".T") else self.factorial(node)
 
     def _power(self, base: Any) -> sp.Basic:
         self.take()
@@ -201,49 +158,14 @@ class PlainParser(Grammar):
         base, _, suffix = name.rpartition("_")
         if base in self.notation.indexed and name not in self.notation.variables and (indices := _indices(suffix)):
             return nodes.indexed(base, indices)
-        if letters := self._letters(name):
+        if letters := self.letters(name):
             return self._split(letters)
-        if self._may_be_product(name):
-            fix = f'write {name[0]}*{name[1]}, or declare "{name} real"'
-            raise self.error(f"it is unclear whether {name} is one name or a product: {fix}", self.peek(-1))
+        self.check_one_name(self.peek(-1))
         return self.notation.meaning(name)
-
-    def _letters(self, name: str) -> list[str]:
-        """The factors of xy in x^2 + 2xy + y^2: there is no * in the text, and each letter also stands alone."""
-        if "*" in self.source or len(name) > _LONGEST_RUN or name in CONSTANTS or self.notation.knows(name):
-            return []
-        alone = self._letters_seen.issuperset(name)
-        return list(name) if name.isalpha() and not is_letter(name) and alone and self._is_handwritten else []
-
-    def _may_be_product(self, name: str) -> bool:
-        """As ax is in ax^2 + bx + c: one of its letters is a name, or is in another such pair."""
-        if "*" in self.source or not self._is_pair(name) or not self._is_handwritten:
-            return False
-        return any(set(name) & set(other) for other in self._names - {name} if len(other) == 1 or self._is_pair(other))
-
-    def _is_pair(self, name: str) -> bool:
-        spelled = len(name) == 2 and name.isalpha() and name.islower() and not is_letter(name)
-        return spelled and name not in CONSTANTS and not self.notation.knows(name)
-
-    @cached_property
-    def _names(self) -> set[str]:
-        """Those that occur without arguments or indices."""
-        pairs = pairwise(self.tokens)
-        return {one.text for one, after in pairs if one.kind == "name" and after.text not in ("(", "[", "'")}
-
-    @cached_property
-    def _letters_seen(self) -> set[str]:
-        return {token.text for token in self.tokens} - self.notation.functions
-
-    @cached_property
-    def _is_handwritten(self) -> bool:
-        """Whether the text has a form that Python lacks."""
-        marks = _HANDWRITTEN.findall(self.source)
-        return any(mark.removesuffix("(") not in self.notation.functions for mark in marks)
 
     def _split(self, letters: list[str]) -> sp.Basic:
         """Only the last letter takes a power, and the letters cannot be a denominator or an exponent."""
-        if self.peek(-2).text in ("/", "**", "√") or self._after_signed_exponent():
+        if self.peek(-2).text in ("/", "**", "√") or self.after_signed_exponent():
             raise self.error("it is unclear what belongs together here: write * and add brackets", self.peek(-1))
         *factors, last = map(self._alone, letters)
         while self.token.text in _POSTFIX:
@@ -257,7 +179,7 @@ class PlainParser(Grammar):
         name = _GREEK_FUNCTIONS.get(self.written(token), token.text)
         if token.text in self.notation.functions:
             name = token.text
-        elif self._is_factor(token):
+        elif self.is_factor(token):
             return self._alone(token.text)
         elif not calls.is_known(name) and not self._is_moment(name):
             raise self.error(calls.unknown_function(token.text), token)
@@ -271,15 +193,6 @@ class PlainParser(Grammar):
         if name in self.notation.functions:
             return calls.user_call(name, args)
         return moment(name, args, self.notation) if self._is_moment(name) else calls.call(name, args)
-
-    def _is_factor(self, token: Token) -> bool:
-        """Whether a name before a bracket is a variable, as in n(n + 1): it also stands alone, or is declared."""
-        name = token.text
-        if (calls.is_known(name) and self.written(token) not in ("γ", "β")) or not is_letter(name):
-            return False
-        if name == "pi" or name in self.notation.variables:
-            return self.peek(2).text != ")"
-        return (name in self._names or name in self.notation.mentioned) and self.peek(2).text not in (")", ",")
 
     def _argument_reader(self, name: str) -> Any:
         return {"Expectation": self._body_or_law, "Limit": self._direction, "limit": self._direction}.get(name)
@@ -301,13 +214,12 @@ class PlainParser(Grammar):
 
     def _check_indices(self, args: list[Any], token: Token) -> None:
         """SymPy would take the x_i of Sum(x_i, (i, 1, n)) for a constant."""
-        bound = {str(limit[0]) for limit in args[1:] if isinstance(limit, sp.Tuple) and limit and limit[0].is_Symbol}
+        ranges = [limit for limit in args[1:] if isinstance(limit, sp.Tuple) and limit]
+        bound = {limit[0].name for limit in ranges if isinstance(limit[0], sp.Symbol)}
         for name in sorted(free_names(nodes.value(args[0])) - self.notation.variables) if bound else ():
             base, _, suffix = name.rpartition("_")
             if base and (suffix in bound or (_indices(suffix) and bound & set(suffix))):
-                raise self.error(
-                    f'{name} is one name: write {base}[{", ".join(suffix)}], or declare "{base} indexed"', token
-                )
+                raise self.error(f'{name} is one name: write {base}[...], or declare "{base} indexed"', token)
 
     def _primed(self, token: Token) -> sp.Basic:
         order = 0
@@ -318,14 +230,6 @@ class PlainParser(Grammar):
         point = nodes.value(self.sum())
         self.expect(")")
         return calls.derivative_at(lambda x: self._applied(token.text, [x]), point, sp.Integer(order))
-
-
-_T = sp.Symbol("T")
-_LONGEST_RUN = 3
-_GREEK_FUNCTIONS = {"Φ": "normal_cdf", "γ": "lowergamma"}
-_HANDWRITTEN = re.compile(rf"[\^{pasted.RAISED}]|\b[0-9]+[a-df-z(]|\b[a-z]\(|\)\(")
-_HANDWRITTEN_EXP = re.compile(rf"(?<![A-Za-z_])e\s*[\^{pasted.RAISED}]")
-_NOT_A_FACTOR = re.compile(r"0[A-Za-z]|[0-9.]+[jJ]$")  # Python's 0x1f and 2j.
 
 
 def _indices(suffix: str) -> list[sp.Expr]:

@@ -3,10 +3,11 @@
 import sympy as sp
 
 from closedform.formula.reading.latex import scripts, subscripts
-from closedform.formula.reading.latex.lexer import NAMES, tokenize
+from closedform.formula.reading.latex.lexer import tokenize
 from closedform.formula.reading.latex.parser import LatexParser
 from closedform.formula.reading.latex.spacing import without_layout
 from closedform.formula.reading.latex.usage import Usage
+from closedform.formula.reading.latex.vocabulary import NAMES
 from closedform.formula.reading.notation import Notation
 
 

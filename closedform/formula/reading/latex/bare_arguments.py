@@ -8,15 +8,13 @@ import sympy as sp
 
 from closedform.formula.names import free_names
 from closedform.formula.reading.latex import calculus
-from closedform.formula.reading.latex.lexer import NAMES
 from closedform.formula.reading.latex.terms import Factor, multiplied
-from closedform.formula.reading.latex.vocabulary import GREEK_FUNCTIONS
+from closedform.formula.reading.latex.vocabulary import GREEK_FUNCTIONS, NAMES, TRIGONOMETRIC
 from closedform.formula.reading.tokens import Token
 
 if TYPE_CHECKING:
     from closedform.formula.reading.latex.parser import LatexParser
 
-TRIGONOMETRIC = frozenset(name + h for name in ("sin", "cos", "tan", "cot", "sec", "csc") for h in ("", "h"))
 _UNCLEAR = "it is unclear how far the argument of {} reaches: put it in brackets"
 _OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim")
 
@@ -54,29 +52,34 @@ def _at_function(p: LatexParser) -> bool:
 
 def _continues(p: LatexParser, function: str, factors: list[Factor]) -> bool | None:
     """Whether the next factor belongs to the argument. None where writers differ."""
-    token, spaced, last = p.token, p.position in p.spaced, factors[-1]
+    token, last, periodic = p.token, factors[-1], function in TRIGONOMETRIC
     constant = not any(free_names(factor.node) or factor.node.is_Function for factor in factors)
-    coefficient = function in TRIGONOMETRIC and constant
-    if token.text == "e" and p.peek().text == "^" and not coefficient:
-        return False if not constant or spaced else None
-    if last.token.text == "{" and len(factors) == 1 and not _is_fraction(last):
-        return False if spaced or token.kind not in NAMES else None
+    if p.position in p.spaced:
+        return None if periodic and (constant or (token.kind in NAMES and p.peek().text != "^")) else False
+    if token.text == "e" and p.peek().text == "^":
+        return None if constant else False
+    if last.token.text == "{" and not _is_fraction(last):
+        return None
     if token.kind not in NAMES:
-        return (None if coefficient else False) if spaced else (coefficient or None)
+        return (periodic and constant) or None
     plain = last.token.kind in (*NAMES, "digit") and not last.node.is_Function
-    fraction = function in TRIGONOMETRIC and _is_fraction(last)
-    repeated = any(token.text in free_names(factor.node) for factor in factors) and p.peek().text != "_"
-    return True if (plain or fraction) and not spaced and not repeated and _is_light(p, function) else None
+    repeated = p.peek().text != "_" and any(token.text in free_names(factor.node) for factor in factors)
+    return ((plain or (periodic and _is_fraction(last))) and _is_joined(p, periodic) and not repeated) or None
+
+
+def _is_joined(p: LatexParser, periodic: bool) -> bool:
+    r"""Whether the next name is written as a part of one monomial, unlike in \sin{x}y and \log p_i q_i."""
+    before = p.peek(-1)
+    between = p.source[before.end : p.token.start]
+    if "}" in between or periodic:
+        return "}" not in between
+    parted = before.text == "}" or (between and len(before.text) == 1 and before.kind in NAMES)
+    return not parted and (p.peek().text != "^" or len(p.inside(p.position + 2)) == 1)
 
 
 def _is_fraction(factor: Factor) -> bool:
     node = factor.node
     return factor.token.text == r"\frac" or (isinstance(node, sp.Rational) and not node.is_Integer)
-
-
-def _is_light(p: LatexParser, function: str) -> bool:
-    r"""Whether the next name has no long exponent, as the last factor of \ln x\, y^{a-1} has."""
-    return function in TRIGONOMETRIC or p.peek().text != "^" or len(p.inside(p.position + 2)) == 1
 
 
 def check_what_follows(p: LatexParser, function: Token, args: list[Any]) -> None:

@@ -9,9 +9,8 @@ import sympy as sp
 from closedform.formula.names import free_names, walk
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import letters, operators, scripts
-from closedform.formula.reading.latex.lexer import NAMES
-from closedform.formula.reading.latex.terms import Factor, Span, multiplied
-from closedform.formula.reading.latex.vocabulary import GROUPING
+from closedform.formula.reading.latex.terms import Factor, Span, check_term, multiplied
+from closedform.formula.reading.latex.vocabulary import GROUPING, NAMES
 from closedform.formula.reading.tokens import Token
 
 if TYPE_CHECKING:
@@ -58,9 +57,7 @@ def _differential(p: LatexParser) -> None:
 
 def has_differential(p: LatexParser, span: Span) -> bool:
     """Whether a numerator is one term with a differential in it."""
-    outline = p.outline(span)
-    single = not {"+", "-"} & set(p.texts(outline[1:]))
-    return p.integrals > 0 and single and any(_is_differential(p, at) for at in outline)
+    return p.integrals > 0 and not p.has_sign(span) and any(_is_differential(p, at) for at in p.outline(span))
 
 
 def numerator(p: LatexParser, span: Span) -> sp.Expr:
@@ -78,9 +75,9 @@ def _around_differentials(p: LatexParser) -> list[Factor]:
     joint = p.take().text if p.token.text in ("*", "/") else ""
     if joint == "/":
         first, *others = p.factors()
-        if others and not others[0].joint:
-            p.doubt("it is unclear how far the denominator reaches: add brackets", others[0].token)
-        return [*(before or [Factor(sp.S.One, token)]), first._replace(joint=joint), *others]
+        factors = [*(before or [Factor(sp.S.One, token)]), first._replace(joint=joint), *others]
+        check_term(p, factors)
+        return factors
     return [*before, *(p.factors() if joint or p.at_operand() else [])] or [Factor(sp.S.One, token)]
 
 
@@ -148,8 +145,7 @@ def at_derivative(p: LatexParser) -> bool:
         return False
     below = p.inside(p.inside(p.position + 1).stop + 1)
     start = below.start + (p.tokens[below.start].text == "{")
-    single = not {"+", "-"} & set(p.texts(p.outline(below)))
-    return single and p.tokens[start].text == p.peek(2).text and p.tokens[start + 1].kind in NAMES
+    return not p.has_sign(below) and p.tokens[start].text == p.peek(2).text and p.tokens[start + 1].kind in NAMES
 
 
 def derivative(p: LatexParser) -> list[Factor]:
@@ -199,16 +195,10 @@ def _operating(p: LatexParser, orders: list[tuple[sp.Expr, sp.Expr]], token: Tok
     factors = p.factors()
     names = set().union(*(free_names(name) for name, _ in orders))
     for factor in factors[1:]:
-        parted = factor.joint == "*" or factors[0].token.text in GROUPING or _is_derivative(factor.node)
+        parted = factor.joint == "*" or factors[0].token.text in GROUPING or factor.node.is_Derivative
         if parted and names & free_names(factor.node):
-            p.doubt(
-                "it is unclear how far the derivative reaches: put brackets around what it applies to", factor.token
-            )
+            p.doubt("it is unclear how far the derivative reaches: put brackets around all of it", factor.token)
     return [Factor(_differentiated(p, multiplied(factors), orders, token), token, is_operator=True)]
-
-
-def _is_derivative(node: sp.Basic) -> bool:
-    return isinstance(node, sp.Derivative)
 
 
 def _differentiated(p: LatexParser, body: sp.Expr, orders: list[tuple[sp.Expr, sp.Expr]], token: Token) -> sp.Expr:

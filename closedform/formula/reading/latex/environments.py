@@ -9,7 +9,7 @@ import sympy as sp
 
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex.terms import Span
-from closedform.formula.reading.latex.vocabulary import MATRICES, ROW, WIDE
+from closedform.formula.reading.latex.vocabulary import CASES, MATRICES, ROW, WIDE
 from closedform.formula.reading.tokens import Token
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _REMAINDERS = {"even": sp.S.Zero, "odd": sp.S.One}
 
 def table(p: LatexParser) -> sp.Basic:
     token = p.token
-    if token.kind not in MATRICES and token.kind not in ("cases", "dcases"):
+    if token.kind not in MATRICES | CASES:
         raise p.error("this environment cannot be read")
     span = p.skip()
     if token.kind not in MATRICES:

@@ -10,10 +10,9 @@ import sympy as sp
 
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import bare_arguments, scripts
-from closedform.formula.reading.latex.lexer import NAMES
 from closedform.formula.reading.latex.scripts import Scripts
 from closedform.formula.reading.latex.terms import Span
-from closedform.formula.reading.latex.vocabulary import GROUPING, ROW
+from closedform.formula.reading.latex.vocabulary import GROUPING, NAMES, ROW, TRIGONOMETRIC
 from closedform.formula.reading.moments import MOMENTS, moment
 from closedform.formula.reading.tokens import Token
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from closedform.formula.reading.latex.parser import LatexParser
 
 Build = Callable[[list[Any]], sp.Basic]
-_INVERSES = {name: f"a{name}" for name in bare_arguments.TRIGONOMETRIC if calls.is_known(f"a{name}")}
+_INVERSES = {name: f"a{name}" for name in TRIGONOMETRIC if calls.is_known(f"a{name}")}
 _INVERSES |= {"erf": "erfinv", "erfc": "erfcinv", "normal_cdf": "normal_quantile"}
 _SEPARATORS = (",", ";", r"\mid")
 _LIST_ENDS = (";", r"\atop", ROW, "|", r"\mid", r"\rvert")
@@ -102,6 +101,8 @@ def known_call(p: LatexParser, name: str, first: list[sp.Expr], found: Scripts, 
     """`first` holds the arguments that were written as scripts."""
     if found.above is not None and p.texts(found.above) == ["-", "1"] and _standard(name) in _INVERSES:
         name, found = _INVERSES[_standard(name)], replace(found, above=None)
+    if name in ("log", "ln") and at_arguments(p) and argument_count(p) > 1:
+        raise p.error(r"a logarithm takes one argument: write its base as in \log_2, and decimals with a point", token)
     return finished(p, lambda args: calls.call(name, [*first, *args]), found, token)
 
 
@@ -169,8 +170,8 @@ def hypergeometric(p: LatexParser, upper: int, lower: int, found: Scripts, token
     stated = [size for size in (upper, lower, 1) if size]
     if len(values) != upper + lower + 1 or (len(sizes) >= len(stated) and sizes != stated):
         raise p.error(f"this needs {upper} upper and {lower} lower parameters, and then the argument", token)
-    rows = (nodes.bare(sp.Tuple, *row) for row in (values[:upper], values[upper:-1]))
-    return scripts.raised(p, calls.hypergeometric(*rows, values[-1]), found.above)
+    top, bottom = (nodes.bare(sp.Tuple, *row) for row in (values[:upper], values[upper:-1]))
+    return scripts.raised(p, calls.hypergeometric(top, bottom, values[-1]), found.above)
 
 
 def _parameter_lists(p: LatexParser) -> list[list[sp.Expr]]:

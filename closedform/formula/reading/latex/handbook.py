@@ -10,7 +10,8 @@ import sympy as sp
 from closedform.formula.names import INDEX_LETTERS
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import functions, scripts
-from closedform.formula.reading.latex.vocabulary import GREEK_FUNCTIONS
+from closedform.formula.reading.latex.terms import Span
+from closedform.formula.reading.latex.vocabulary import GREEK_FUNCTIONS, GROUPING
 
 if TYPE_CHECKING:
     from closedform.formula.reading.latex.letters import Name
@@ -23,6 +24,7 @@ _PLAIN = {(letter, 1): name for letter, name in GREEK_FUNCTIONS.items()} | {
     ("zeta", 2): "zeta",
     ("Phi", 3): "lerchphi",
     ("B", 2): "beta",
+    ("beta", 2): "beta",
     ("M", 3): "hyp1f1",
     ("U", 3): "hyperu",
 }
@@ -30,21 +32,19 @@ _BESSEL = {"J": "besselj", "Y": "bessely", "I": "besseli", "K": "besselk"}
 _POLYNOMIALS = {"P": "legendre", "T": "chebyshevt", "U": "chebyshevu", "H": "hermite", "L": "laguerre"}
 # By letter and number of parameters in the superscript.
 _FAMILIES = {("L", 1): "assoc_laguerre", ("C", 1): "gegenbauer", ("P", 2): "jacobi"}
-_NOT_ORDERS = {"i", "j", "h", "theta"}  # I_i, K_h and P_θ are seldom Bessel's or Legendre's.
 
 
 def function(p: LatexParser, name: Name) -> sp.Basic | None:
     """The call, if the name and what follows it are a handbook's notation."""
     opener = p.tokens[functions.argument_span(p).start - 1].text
-    if name.token.kind == "bold" or name.scripts.star or (opener != "(" and name.full != "Gamma"):
+    if name.token.kind == "bold" or name.scripts.star or (opener != "(" and name.full not in GREEK_FUNCTIONS):
         return None
     call = _with_subscript(p, name) if name.scripts.below else _without_subscript(p, name)
-    if call is not None and name.full != "gamma":
+    if call is not None and name.full not in ("gamma", "beta"):
         p.seen.called.add(name.full)
         if p.notation.is_variable(name.full):
-            p.doubt(
-                f'{name.full} is a variable in the conditions: write \\cdot, or declare "{name.full} real"', name.token
-            )
+            fix = f'write \\cdot, or declare "{name.full} real"'
+            p.doubt(f"{name.full} is a function here and a variable in the conditions: {fix}", name.token)
     return call
 
 
@@ -68,38 +68,52 @@ def _with_subscript(p: LatexParser, name: Name) -> sp.Basic | None:
     if letter in ("B", "I") and count == 2:
         x = p.value(below)
         return functions.finished(p, lambda args: _incomplete_beta(letter, x, *args), found, name.token)
-    if count > 1 or not _is_order(p, name, p.texts(below)):
+    if count > 1 or not _is_order(p, name, below):
         return None
     if functions.is_order(p, found.above) and letter in ("L", "C", "P"):
         return _with_parameters(p, name)
     if (letter == "E" and p.texts(below) == ["1"]) or (letter == "psi" and p.texts(below)[0].isdigit()):
         return functions.known_call(p, "expint" if letter == "E" else "polygamma", [p.value(below)], found, name.token)
-    if letter in _BESSEL or (letter in _POLYNOMIALS and _is_degree(p, name)):
+    if letter in _BESSEL or (letter in _POLYNOMIALS and _is_degree(p, name, below)):
         return functions.known_call(p, (_BESSEL | _POLYNOMIALS)[letter], [p.value(below)], found, name.token)
     return None
 
 
-def _is_order(p: LatexParser, name: Name, texts: list[str]) -> bool:
-    """Whether the subscript can be an order, on a letter that is not a variable too."""
-    if name.stem in p.notation.indexed or p.texts(functions.argument_span(p)) == ["theta"] or "," in texts:
+def _is_order(p: LatexParser, name: Name, below: Span) -> bool:
+    """Whether the subscript is an order: not in I_A(x), K_h(x) and Y_i(1 - p), nor on a letter that is a variable."""
+    texts, prefix = p.texts(below), f"{name.stem}_"
+    if name.stem in p.notation.indexed or "," in texts or texts[0] in GROUPING:
         return False
-    if any(other.startswith(f"{name.stem}_") for other in p.known.alone) or texts[0] in ("[", r"\{", "("):
+    if any(other.startswith(prefix) for other in p.known.alone):
         return False
-    labelled = len(texts) == 1 and (texts[0].isupper() or p.tokens[name.scripts.below.start].kind == "upright")
-    return not (
-        (labelled and texts[0] not in p.known.alone) or (len(texts) == 1 and texts[0] in _NOT_ORDERS - p.known.counters)
-    )
+    if name.stem == "J" or any(other.startswith(prefix) for other in p.known.called):
+        return not _is_label(p, below)
+    return not (_is_label(p, below) or texts in (["i"], ["j"]) or _may_be_factor(p, texts))
 
 
-def _is_degree(p: LatexParser, name: Name) -> bool:
-    """P_0(t) and L_1(μ) are as likely to be someone's own functions, and P_n^m is another one."""
-    found, argument = name.scripts, p.texts(functions.argument_span(p))
-    texts = p.texts(found.below or range(0))
-    if found.above is not None and name.stem in ("P", "L") and p.texts(found.above) != ["2"]:
+def _is_label(p: LatexParser, below: Span) -> bool:
+    token = p.tokens[below.start]
+    odd = token.text.isupper() or token.kind == "upright" or token.text in ("h", "theta")
+    return len(below) == 1 and odd and token.text not in p.known.alone - {"h", "theta"}
+
+
+def _may_be_factor(p: LatexParser, subscript: list[str]) -> bool:
+    """As in P_0(1 + r)^t. Or it is the information I_n(θ)."""
+    span = functions.argument_span(p)
+    initial = all(text.isdigit() or text == "t" for text in subscript)
+    return (initial and p.has_sign(span)) or (functions.is_lone(p, span) and p.tokens[span.start].text == "theta")
+
+
+def _is_degree(p: LatexParser, name: Name, below: Span) -> bool:
+    """P_0(t) and L_n(μ) are as likely to be someone's own functions, and P_n^m is another one."""
+    above, span = name.scripts.above, functions.argument_span(p)
+    if above is not None and name.stem in ("P", "L") and p.texts(above) != ["2"]:
         return False
-    if all(text.isdigit() for text in texts):
-        return len(argument) > 1 or argument[0].isdigit() or argument[0] in ("x", "y", "z")
-    return len(texts) > 1 or texts[0] in INDEX_LETTERS | p.known.counters | p.notation.integers | {"nu", "ell"}
+    first, degree = p.tokens[span.start], p.tokens[below.start]
+    if functions.is_lone(p, span) and first.kind != "digit" and (first.text not in "xyz" or first.kind == "bold"):
+        return False
+    whole = INDEX_LETTERS | p.known.counters | p.notation.integers | {"nu", "ell"}
+    return len(below) > 1 or degree.kind == "digit" or degree.text in whole
 
 
 def _with_parameters(p: LatexParser, name: Name) -> sp.Basic | None:

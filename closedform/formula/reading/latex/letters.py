@@ -10,19 +10,20 @@ import sympy as sp
 from closedform.formula.names import GREEK, is_letter
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import functions, handbook, scripts, subscripts
-from closedform.formula.reading.latex.lexer import NAMES
 from closedform.formula.reading.latex.scripts import Scripts
+from closedform.formula.reading.latex.terms import Span
+from closedform.formula.reading.latex.vocabulary import NAMES
 from closedform.formula.reading.moments import MOMENTS
-from closedform.formula.reading.notation import DECLARABLE_CONSTANTS
+from closedform.formula.reading.notation import CONSTANTS, DECLARABLE_CONSTANTS
 from closedform.formula.reading.tokens import Token
 
 if TYPE_CHECKING:
     from closedform.formula.reading.latex.parser import LatexParser
 
 # Before a bracket these are functions more often than factors, so they need evidence to be read as factors.
-_FUNCTION_LIKE = {*"fghuvwBDEFGHIJKLOPQRSTUVWo", "phi", "psi", "chi", "zeta", "eta", "ell"}
+_FUNCTION_LIKE = {*"fghuvwBDEFGHIJKLOPQRSTUVWo", "phi", "psi", "chi", "zeta", "eta", "ell", "delta"}
 _FUNCTION_LIKE |= {name for name in GREEK if name.istitle()}
-_ALWAYS_FUNCTIONS = ("f", "g", "h")  # Where one name or number follows in brackets.
+_ALWAYS_FUNCTIONS = ("f", "g", "h")  # Where a factor would not need the brackets.
 _UNCLEAR = {
     "i": r'i may be the imaginary unit or a variable: write \mathrm{i}, or declare "i constant" or "i integer"',
     "gamma": 'γ may be Euler\'s constant or a variable: declare "gamma constant" or "gamma real"',
@@ -69,29 +70,32 @@ def _name(p: LatexParser) -> Name:
     position, token = p.position, p.take()
     found = scripts.gather(p)
     stem = token.text + "star" * found.star
-    return Name(
-        token, position, found, stem, f"{stem}_{subscripts.label(p.texts(found.below))}" if found.below else stem
-    )
+    full = f"{stem}_{subscripts.label(p.texts(found.below))}" if found.below else stem
+    return Name(token, position, found, stem, full)
 
 
 def _note_variable(p: LatexParser, name: Name) -> None:
     token, full = name.token, name.full
-    if name.scripts.primes and not calls.is_matrix(sp.Symbol(full), p.notation):
-        if (
-            full in p.known.called
-            or full in p.notation.functions
-            or (p.known.continuous and not p.notation.knows(f"{full}prime"))
-        ):
+    is_function = full in p.notation.functions or full in p.known.called
+    if name.scripts.primes and full not in p.notation.matrices:
+        if is_function or (p.known.continuous and not p.notation.knows(f"{full}prime")):
             p.doubt(f"a derivative needs its argument, as in {full}'(x)", token)
         return
-    if full in p.notation.functions or full in p.known.called:
+    if is_function:
         p.doubt(f"{full} is a function elsewhere, so it needs its arguments here", token)
     p.seen.alone.add(full)
     (p.seen.bold if token.kind == "bold" else p.seen.light).add(full)
     if full in p.known.bold and full in p.known.light:
         p.doubt(f"bold and plain {full} have one name: rename one of them", token)
-    if full == "Delta" and p.token.kind in NAMES and p.position not in p.spaced and not p.notation.knows(full):
-        p.doubt('this may be an increment or a product: use one letter for it, or declare "Delta real"', token)
+    if _may_be_operator(p, name):
+        p.doubt(f'{full} may act on what follows it: add brackets or \\cdot, or declare "{full} real"', token)
+
+
+def _may_be_operator(p: LatexParser, name: Name) -> bool:
+    r"""As in Δx, Γx and \mathrm{sn}\,u."""
+    worded = name.token.kind == "upright" and not is_letter(name.full) and name.full not in CONSTANTS
+    symbolic = name.full in ("Delta", "Gamma") and p.position not in p.spaced
+    return (worded or symbolic) and p.at_operand() and not p.notation.knows(name.full)
 
 
 def _value(p: LatexParser, name: Name) -> sp.Expr:
@@ -148,14 +152,13 @@ def _is_function(p: LatexParser, name: Name) -> bool:
     if p.tokens[span.start - 1].text != "(":
         return False
     lone = functions.is_lone(p, span) and p.tokens[span.stop + 1].text != "_"
-    defined = name.position == 0 and p.tokens[span.stop + 1].text == "=" and not p.notation.is_variable(name.full)
-    usual = name.stem in _ALWAYS_FUNCTIONS and not p.notation.is_variable(name.full)
-    if not (_is_list(p) or name.full in p.known.called or (lone and (usual or defined or name.scripts.primes))):
+    free = not p.notation.is_variable(name.full)
+    defined = name.position == 0 and p.tokens[span.stop + 1].text == "=" and free
+    usual = name.stem in _ALWAYS_FUNCTIONS and free and (lone or not _is_needed(p, span))
+    if not (_is_list(p) or name.full in p.known.called or usual or (lone and (defined or name.scripts.primes))):
         return False
     if _ends_a_word(p, name):
-        p.doubt(
-            r"the letters before this bracket may be one name: write \operatorname{name}, and declare it", name.token
-        )
+        p.doubt(r"the letters before this bracket may be one name: write it in \mathrm{}, and declare it", name.token)
     p.seen.called.add(name.full)
     return True
 
@@ -177,9 +180,8 @@ def _user_function(p: LatexParser, name: Name) -> sp.Basic:
     if found.above and _is_stray_letter(p, found.above):
         letter = p.tokens[found.above.start].text
         if full == name.stem or len(letter) > 1:
-            p.doubt(
-                f'this may be a label or a power: declare "{full}_{letter} function" or "{letter} real"', name.token
-            )
+            fix = f'declare "{full}_{letter} function" or "{letter} real"'
+            p.doubt(f"this may be a label or a power: {fix}", name.token)
         full, found.above = f"{full}_{letter}", None
     return functions.user_call(p, full, indices, found, name.token)
 
@@ -191,22 +193,28 @@ def _is_stray_letter(p: LatexParser, above: range) -> bool:
     return len(above) == 1 and token.kind in NAMES and not known
 
 
+def _is_needed(p: LatexParser, span: Span) -> bool:
+    """Whether a factor would need these brackets."""
+    return p.tokens[span.stop + 1].text in ("^", "!", "_") or p.has_sign(span)
+
+
 def _check_factor(p: LatexParser, name: Name) -> None:
-    """A name before a bracket is a factor only if the bracket is needed, and nothing suggests a function."""
+    """A name before a bracket is a factor if it is a variable elsewhere, or if nothing suggests a function."""
     span, full = functions.argument_span(p), name.full
     p.seen.brackets[full].add(" ".join(p.texts(span)))
-    after = p.tokens[span.stop + 1].text
-    if full in p.notation.variables or after == "_" or (name.scripts.above is not None and full == "e"):
+    if full in p.notation.variables or p.tokens[span.stop + 1].text == "_" or (name.scripts.above and full == "e"):
         return
     certain = full in p.known.alone or p.notation.is_variable(full) or full in ("e", "i", "pi")
     certain |= name.stem in p.notation.indexed and name.scripts.below is not None
-    needed = after in ("^", "!") or bool({"+", "-"} & set(p.texts(p.outline(span))))
-    spaced = p.position in p.spaced
-    suspect = name.stem in _FUNCTION_LIKE or not is_letter(name.stem) or _ends_a_word(p, name)
-    varying = len(p.known.brackets[full]) > 1 and name.scripts.above is None and not name.scripts.below
-    if (spaced and not suspect) or (
-        not functions.is_lone(p, span) and (certain or (needed and not suspect and not varying))
-    ):
-        return
-    fix = f'write \\cdot before the bracket, or declare "{name.stem} function" or "{full} real"'
-    p.doubt(f"{full}(...) may be a function or a product: {fix}", name.token)
+    likely = (_is_needed(p, span) or p.position in p.spaced) and not _looks_like_function(p, name)
+    if functions.is_lone(p, span) or not (certain or likely):
+        fix = f'write \\cdot before the bracket, or declare "{name.stem} function" or "{full} real"'
+        p.doubt(f"{full}(...) may be a function or a product: {fix}", name.token)
+
+
+def _looks_like_function(p: LatexParser, name: Name) -> bool:
+    found = name.scripts
+    bessel = name.stem == "Y" and found.below is not None and name.full not in ("Y_i", "Y_j")
+    varying = len(p.known.brackets[name.full]) > 1 and found.above is None and found.below is None
+    worded = not is_letter(name.stem) or _ends_a_word(p, name)
+    return name.stem in _FUNCTION_LIKE or bessel or varying or worded or found.primes > 0

@@ -1,78 +1,22 @@
-"""LaTeX to tokens. Fonts, accents, sizes and synonyms are resolved, and every argument gets its braces.
-
-Kinds: a `letter`, `bold`, `upright` or `italic` is a name, a `word` is a function's name, and `prose` is any other word.
-"""
+"""LaTeX to tokens. Fonts, accents, sizes and synonyms are resolved, and every argument gets its braces."""
 
 import re
 from collections import deque
-from typing import NamedTuple
 
-from closedform.formula.limits import MAX_NESTING
-from closedform.formula.names import ACCENTS, GREEK, INDEX_LETTERS, SHAPES
-from closedform.formula.reading import calls, pasted
+from closedform.formula.reading.latex import runs
 from closedform.formula.reading.latex import vocabulary as words
-from closedform.formula.reading.notation import CONSTANTS, Notation
+from closedform.formula.reading.latex.groups import Group, Items, grouped, text_of
+from closedform.formula.reading.latex.vocabulary import NAMES
+from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import Token, error_at
 
-NAMES = ("letter", "bold", "upright", "italic")
-LONGEST_PRODUCT = 4  # More letters than this in a row are taken for a word.
-_COUNT = r"_\s*(?:([0-9])|\{\s*([0-9]{1,2})\s*\})"
-_RAW = re.compile(
-    rf"(?P<hyper>(?:\{{\s*\}}|\\[,;: ]|(?<![\w}})\]\s])|(?<![\w}})\]\s])\s+)\s*{_COUNT}(?:\s|\\!)*(?:F|\\mathrm\{{F\}})\s*{_COUNT})"
-    r"|(?P<run>[A-Za-z]+)|(?P<digit>[0-9])|(?P<comment>%[^\n]*\n)|(?P<row>\\\\\*?(?:\[[-0-9. ]+[a-z]{2}\])?)"
-    r"|(?P<sign>\\(?:operatorname|tag|hspace)\*|\\not\s*=|\\[A-Za-z]+|\\.|[<>=:]=|(?<=\s)!=|\$\$|\.\.\.|\S)",
-    re.DOTALL,
-)
-_HIDDEN_WORD = re.compile(r"sin|cos|tan|cot|log|ln|exp|erf|sqrt|lim|max|min|^(?:pi|mu|nu|xi|eta|with|then|all|is|as)$")
-
-
-class Group(NamedTuple):
-    """What stands between a pair of braces."""
-
-    items: list["Token | Group"]
-    start: int
-    end: int
-
-
-Items = deque[Token | Group]
+_FONTS = {*words.UPRIGHT, *words.TEXT, *words.BOLD, *words.ALPHABETS, r"\mathit", r"\operatorname"}
+_SIDED = {("l", "|"): r"\lvert", ("r", "|"): r"\rvert", ("l", "."): r"\left.", ("r", "."): r"\right."}
+_SIDED |= {("e", "|"): r"\mid", ("m", "|"): r"\mid"}
 
 
 def tokenize(source: str, notation: Notation) -> list[Token]:
-    return _Lexer(source, notation).flat(_grouped(source))
-
-
-def _raw_tokens(source: str) -> list[Token]:
-    text, places = pasted.as_latex(source)
-    matches = [match for match in _RAW.finditer(text) if match.lastgroup != "comment"]
-    return [Token(*_standard(match), places[match.start()], places[match.end() - 1] + 1) for match in matches]
-
-
-def _standard(match: re.Match[str]) -> tuple[str, str]:
-    kind, text = match.lastgroup or "", match[0]
-    if kind == "hyper":
-        return kind, f"{match[2] or match[3]}F{match[4] or match[5]}"
-    if kind == "row" or (text.startswith(r"\not") and text.endswith("=")):
-        return "sign", words.ROW if kind == "row" else "!="
-    return kind, words.SPELLINGS.get(text) or (text.removesuffix("*") if len(text) > 2 else text)
-
-
-def _grouped(source: str) -> list[Token | Group]:
-    open_groups = [Group([], 0, 0)]
-    for token in _raw_tokens(source):
-        if token.text == "{":
-            open_groups.append(Group([], token.start, token.end))
-        elif token.text != "}":
-            open_groups[-1].items.append(token)
-        elif len(open_groups) > 1:
-            closed = open_groups.pop()
-            open_groups[-1].items.append(closed._replace(end=token.end))
-        else:
-            raise error_at(source, token.start, "this brace closes nothing")
-        if len(open_groups) > MAX_NESTING:
-            raise error_at(source, token.start, f"the formula is nested more than {MAX_NESTING} deep")
-    if len(open_groups) > 1:
-        raise error_at(source, open_groups[-1].start, "this brace is never closed")
-    return open_groups[0].items
+    return _Lexer(source, notation).flat(grouped(source))
 
 
 class _Lexer:
@@ -90,7 +34,8 @@ class _Lexer:
             elif item.text == "$" and font in ("text", "math"):
                 font = "math" if font == "text" else "text"
             elif item.kind == "run":
-                tokens += self._run(item, font, rest)
+                called = bool(rest) and text_of(rest[0]) in ("(", r"\left")
+                tokens += runs.letters(item, font, called, self.notation)
             else:
                 tokens += self._command(item, rest)
         return tokens
@@ -143,7 +88,7 @@ class _Lexer:
         if isinstance(item, Group):
             return item
         if item.kind == "run" and len(item.text) > 1:
-            item, others = _pieces(item, [item.text[0], item.text[1:]])
+            item, others = runs.pieces(item, [item.text[0], item.text[1:]])
             rest.appendleft(others)
         count = 1 if item.text in _FONTS or item.text in words.ACCENT_COMMANDS else 0
         count = words.ARGUMENT_COUNTS.get(item.text, count) if item.text not in "^_" else 0
@@ -172,10 +117,10 @@ class _Lexer:
 
     def _optional(self, rest: Items) -> list[Token]:
         """An argument in square brackets, with the brackets."""
-        if not rest or _text(rest[0]) != "[":
+        if not rest or text_of(rest[0]) != "[":
             return []
         items = [rest.popleft()]
-        while rest and _text(items[-1]) != "]":
+        while rest and text_of(items[-1]) != "]":
             items.append(rest.popleft())
         return self.flat(items)
 
@@ -189,127 +134,52 @@ class _Lexer:
 
     def _environment(self, token: Token, rest: Items) -> Token:
         group = self._argument(token, rest)
-        name = "".join(map(_text, group.items)).rstrip("*")
+        name = "".join(map(text_of, group.items)).rstrip("*")
         if token.text == r"\begin" and name in ("array", "alignat", "alignedat"):
             self._optional(rest)
             self._argument(token, rest)
-        return Token(
-            name if name in words.ALIGNMENTS | words.MATRICES | {"cases", "dcases"} else "sign",
-            token.text,
-            token.start,
-            group.end,
-        )
+        known = name in words.ALIGNMENTS | words.MATRICES | words.CASES
+        return Token(name if known else "sign", token.text, token.start, group.end)
 
     def _generalised_fraction(self, token: Token, rest: Items) -> list[Token]:
         left, _, rule, _, top, bottom = (self._argument(token, rest) for _ in range(6))
-        shape = {"(": r"\choose", "": r"\atop"}.get("".join(map(_text, left.items)))
-        if not shape or not re.fullmatch(r"0(\.0*)?[a-z]*", "".join(map(_text, rule.items))):
+        shape = {"(": r"\choose", "": r"\atop"}.get("".join(map(text_of, left.items)))
+        if not shape or not re.fullmatch(r"0(\.0*)?[a-z]*", "".join(map(text_of, rule.items))):
             return [token]
         return _with_braces([*self.flat(top.items), token._replace(text=shape), *self.flat(bottom.items)], top)
 
     def _annotated(self, token: Token, rest: Items) -> list[Token]:
         group = self._argument(token, rest)
-        if rest and _text(rest[0]) in ("^", "_"):
+        if rest and text_of(rest[0]) in ("^", "_"):
             rest.popleft()
             self._argument(token, rest)
         rest.appendleft(group)
         return []
 
     def _in_font(self, font: Token, group: Group) -> list[Token]:
-        spelled = "".join(map(_text, group.items)).replace(r"\_", "_").replace(r"\Gamma", "Gamma")
+        spelled = "".join(map(text_of, group.items)).replace(r"\_", "_").replace(r"\Gamma", "Gamma")
         whole = Token("run", spelled.replace(words.THIN, ""), font.start, group.end)
         if font.text in words.ALPHABETS or (font.text in words.BOLD and spelled == "1"):
-            return [_in_alphabet(whole, words.ALPHABETS.get(font.text, "bb"))]
+            return [runs.in_alphabet(whole, words.ALPHABETS.get(font.text, "bb"))]
         if font.text in words.BOLD:
             return [t._replace(kind="bold") if t.kind in NAMES else t for t in self.flat(group.items, "upright")]
         if font.text in words.TEXT:
-            padded = (
-                self.source[group.start + 1 : group.end - 1].strip() != self.source[group.start + 1 : group.end - 1]
-            )
-            return [_as_prose(t) if padded or len(group.items) > 1 else t for t in self.flat(group.items, "text")]
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", whole.text) or "_" in map(_text, group.items):
+            inside = self.source[group.start + 1 : group.end - 1]
+            padded = inside != inside.strip()
+            return [runs.as_prose(t) if padded or len(group.items) > 1 else t for t in self.flat(group.items, "text")]
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", whole.text) or "_" in map(text_of, group.items):
             return self.flat(group.items, "upright")
         if font.text == r"\mathit":
             return [whole._replace(kind="upright" if len(whole.text) > 1 else "italic")]
-        tokens = self._upright(whole)
+        tokens = runs.upright(whole, self.notation)
         named = font.text == r"\operatorname" and len(whole.text) > 1 and not self.notation.knows(whole.text)
         return [whole._replace(kind="word")] if named and tokens[0].kind != "word" else tokens
-
-    def _run(self, run: Token, font: str, rest: Items) -> list[Token]:
-        """A row of letters is a product, unless it spells a name or a function."""
-        text, called = run.text, bool(rest) and _text(rest[0]) in ("(", r"\left")
-        if font in ("upright", "text"):
-            return self._upright(run)
-        if font == "subscript" and len(text) > 2 and not INDEX_LETTERS.issuperset(text):
-            return [run._replace(kind="upright")]
-        if len(text) > 1 and (self.notation.knows(text) or _is_spelled_letter(text)):
-            return [run._replace(kind="letter", text=SHAPES.get(text, text))]
-        if len(text) > 1 and font != "subscript":
-            if _function(text) and (len(text) > 2 or text == "ln" or (called and text.istitle())):
-                return [run._replace(kind="word", text=_function(text))]
-            if text in words.KEYWORDS.keys() - {"si"} or text in CONSTANTS.keys() - {"pi"}:
-                return self._upright(run)
-            if _HIDDEN_WORD.search(text) or len(re.sub("d.", "", text)) > LONGEST_PRODUCT:
-                return [run._replace(kind="prose")]
-        return [piece._replace(kind="letter") for piece in _pieces(run, list(text))]
-
-    def _upright(self, run: Token) -> list[Token]:
-        if self.notation.knows(run.text):
-            return [run._replace(kind="upright")]
-        if run.text in words.KEYWORDS:
-            return [run._replace(kind="sign", text=words.KEYWORDS[run.text])]
-        if re.fullmatch("d[a-eg-z]", run.text):
-            differential, variable = _pieces(run, list(run.text))
-            return [differential._replace(kind="upright"), variable._replace(kind="letter")]
-        name = _function(run.text)
-        return [run._replace(kind="word", text=name) if name else run._replace(kind="upright")]
-
-
-_FONTS = {*words.UPRIGHT, *words.TEXT, *words.BOLD, *words.ALPHABETS, r"\mathit", r"\operatorname"}
-_SIDED = {("l", "|"): r"\lvert", ("r", "|"): r"\rvert", ("l", "."): r"\left.", ("r", "."): r"\right."}
-_SIDED |= {("e", "|"): r"\mid", ("m", "|"): r"\mid"}
-
-
-def _text(item: Token | Group) -> str:
-    return item.text if isinstance(item, Token) else "{}"
 
 
 def _is_operand(item: Token | Group | None) -> bool:
     return isinstance(item, Token) and (
         item.kind in ("run", "digit") or item.text in (*words.LETTERS, r"\infty", r"\frac")
     )
-
-
-def _function(word: str) -> str:
-    return words.FUNCTION_WORDS.get(word) or (word if calls.is_known(word) else "")
-
-
-def _is_spelled_letter(text: str) -> bool:
-    """Such as lambda or xbar. The shortest Greek names could as well be products."""
-    stem = next((text.removesuffix(accent) for accent in ACCENTS if text.endswith(accent)), text)
-    greek = stem in GREEK or stem in SHAPES
-    return (greek and len(text) > 2 and text != "eta") or (len(stem) == 1 and stem != text)
-
-
-def _pieces(run: Token, texts: list[str]) -> list[Token]:
-    pieces, start = [], run.start
-    for text in texts:
-        end = min(start + len(text), run.end)
-        pieces.append(Token(run.kind, text, min(start, run.end - 1), end))
-        start = end
-    return pieces
-
-
-def _as_prose(token: Token) -> Token:
-    return token._replace(kind="prose") if token.kind == "upright" and len(token.text) > 1 else token
-
-
-def _in_alphabet(token: Token, alphabet: str) -> Token:
-    if alphabet == "bb" and token.text in ("1", "I"):
-        return token._replace(kind="word", text="indicator")
-    if alphabet == "bb":
-        return token._replace(kind="word", text=token.text if token.text in ("E", "P") else f"{token.text}bb")
-    return token._replace(kind="letter" if token.text.isalpha() else "prose", text=token.text + alphabet)
 
 
 def _accented(accent: Token, tokens: list[Token]) -> list[Token]:
@@ -328,11 +198,8 @@ def _is_subscripted_name(tokens: list[Token]) -> bool:
         depth += (token.text == "{") - (token.text == "}")
         outside += token.text if depth == 0 and token.text != "}" else ""
     starred = "".join(token.text for token in tokens[-4:]) == "^{*}"
-    return (
-        bool(tokens)
-        and tokens[0].kind in (*NAMES, "word")
-        and outside.replace("'", "") in ("", "_", *["^", "_^"] * starred)
-    )
+    allowed = ("", "_", "^", "_^") if starred else ("", "_")
+    return bool(tokens) and tokens[0].kind in (*NAMES, "word") and outside.replace("'", "") in allowed
 
 
 def _with_braces(tokens: list[Token], group: Group, needed: bool = True) -> list[Token]:

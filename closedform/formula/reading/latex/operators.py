@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from closedform.formula.names import free_names
+from closedform.formula.names import bound_names, free_names
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import letters, scripts
 from closedform.formula.reading.latex.terms import Factor, Span, multiplied
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 Range = tuple[sp.Symbol, sp.Expr, sp.Expr]
 _ARROWS = {r"\to": "+-", r"\downarrow": "+", r"\uparrow": "-"}
 _RANGE = r"write the range as _{i=1}^{n}, _{k \ge 0} or _{1 \le i < j \le n}"
-
-
-def out_of_reach(name: str) -> str:
-    return f"{name} occurs after the end of the sum, limit or integral over {name}: add brackets to show what belongs to it"
 
 
 def operator(p: LatexParser) -> list[Factor]:
@@ -37,10 +33,13 @@ def operator(p: LatexParser) -> list[Factor]:
     p.seen.counters |= names
     p.seen.index_letters.update(*(free_names(end) for _, *ends in ranges for end in ends))
     p.seen.reaches_zero |= not all(isinstance(low, sp.Integer) and low.p > 0 for _, low, _ in ranges)
-    own, rest = _reach(p, names, token)
+    own, rest = _reach(p, names)
+    if token.text == r"\prod":
+        _check_last_factors(p, own, names, free_names(ranges[0][2]))
     head = sp.Sum if token.text == r"\sum" else sp.Product
     limits = [nodes.bare(sp.Tuple, *one) for one in reversed(ranges)]
-    return [Factor(merged(calls.over_ranges(head, multiplied(own), *limits)), token, "", names, True), *rest]
+    node = merged(calls.over_ranges(head, multiplied(own), *limits))
+    return [Factor(node, token, "", names.union(*(factor.binds for factor in own)), True), *rest]
 
 
 def merged(node: sp.Expr) -> sp.Expr:
@@ -49,15 +48,19 @@ def merged(node: sp.Expr) -> sp.Expr:
     return nodes.commutative(type(node), *body.args, *node.args[1:]) if type(body) is type(node) else node
 
 
-def _reach(p: LatexParser, names: frozenset[str], token: Token) -> tuple[list[Factor], list[Factor]]:
+def _reach(p: LatexParser, names: frozenset[str]) -> tuple[list[Factor], list[Factor]]:
     """The rest of the term, split before a later operator that has nothing to do with `names`."""
     factors = p.factors()
     last = max((n for n, factor in enumerate(factors) if names & free_names(factor.node)), default=len(factors))
     cut = next((n for n in range(last + 1, len(factors)) if factors[n].is_operator), len(factors))
-    for factor in factors[last + 1 : cut] if token.text == r"\prod" else ():
-        if factor.joint:
-            p.doubt("it is unclear whether this factor is inside the product: add brackets", factor.token)
     return factors[:cut], factors[cut:]
+
+
+def _check_last_factors(p: LatexParser, factors: list[Factor], names: frozenset[str], count: set[str]) -> None:
+    """Factors without the index are inside a product, unless they look like what was taken out of it."""
+    for factor in takewhile(lambda factor: not names & free_names(factor.node), reversed(factors[1:])):
+        if factor.joint or bound_names(factor.node) or count & free_names(factor.node):
+            p.doubt("it is unclear whether this factor is inside the product: add brackets", factor.token)
 
 
 def _ranges(p: LatexParser, below: Span, above: Span | None, token: Token) -> list[Range]:
@@ -108,7 +111,7 @@ def _limit(p: LatexParser, token: Token, found: scripts.Scripts) -> list[Factor]
     target, side = one_sided(p, range(arrow + 1, below.stop))
     point, names = p.value(target), frozenset({nodes.variable(name).name})
     (p.seen.counters if point is sp.oo and name.name in "ijklmnN" else p.seen.continuous).update(names)
-    own, rest = _reach(p, names, token)
+    own, rest = _reach(p, names)
     node = calls.limit(multiplied(own), name, point, side or _ARROWS[p.tokens[arrow].text])
     return [Factor(node, token, "", names, True), *rest]
 

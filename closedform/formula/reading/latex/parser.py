@@ -8,20 +8,19 @@ import sympy as sp
 from closedform.formula.errors import InputError
 from closedform.formula.names import free_names
 from closedform.formula.reading import calls, nodes
-from closedform.formula.reading.grammar import RADICAL, SLASH, Grammar
-from closedform.formula.reading.latex import calculus, environments, functions, letters, operators, scripts
+from closedform.formula.reading.grammar import RADICAL, Grammar
+from closedform.formula.reading.latex import calculus, environments, functions, letters, numbers, operators, scripts
 from closedform.formula.reading.latex import vocabulary as words
-from closedform.formula.reading.latex.lexer import NAMES
 from closedform.formula.reading.latex.spacing import partners
-from closedform.formula.reading.latex.terms import Factor, Span, multiplied
+from closedform.formula.reading.latex.terms import Factor, Span, check_term, multiplied, out_of_reach
 from closedform.formula.reading.latex.usage import Usage
+from closedform.formula.reading.latex.vocabulary import NAMES
 from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import END, Token
 
 _OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim", r"\partial")
 _OPERAND_SIGNS = {*words.BRACKETS, *_OPERATORS, r"\frac", r"\binom", r"\sqrt", "√", r"\infty", r"\overline", r"\bar"}
 _ENCLOSING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
-DIGIT_GROUP = 3
 
 
 class LatexParser(Grammar):
@@ -88,6 +87,10 @@ class LatexParser(Grammar):
     def texts(self, span: Span | list[int]) -> list[str]:
         return [self.tokens[position].text for position in span]
 
+    def has_sign(self, span: Span) -> bool:
+        """Whether the span is a sum or a difference."""
+        return bool({"+", "-"} & set(self.texts(self.outline(span)[1:])))
+
     def value(self, span: Span) -> sp.Expr:
         return nodes.value(self.within(span, self.content))
 
@@ -106,7 +109,7 @@ class LatexParser(Grammar):
             factors = self.factors()
             term = scripts.after_bar(self, multiplied(factors), terms)
             if escaped and escaped & free_names(term):
-                self.doubt(operators.out_of_reach(min(escaped & free_names(term))), first)
+                self.doubt(out_of_reach(min(escaped & free_names(term))), first)
             escaped.update(*(factor.binds for factor in factors))
             terms.append(nodes.negative(term) if negated else term)
         return nodes.total(terms)
@@ -117,12 +120,12 @@ class LatexParser(Grammar):
         while self.token.text in ("*", "/", r"\bmod") or self.at_operand():
             joint = self.take().text if self.token.text in ("*", "/", r"\bmod") else ""
             if not joint:
-                self._check_juxtaposition(factors[-1])
+                numbers.check_juxtaposition(self)
             if joint == "*" and calculus.at_differential(self):
                 break
             first, *others = self.factor()
             factors += [first._replace(joint=joint), *others]
-        self._check_term(factors)
+        check_term(self, factors)
         return factors
 
     def at_operand(self) -> bool:
@@ -133,40 +136,6 @@ class LatexParser(Grammar):
             return not calculus.at_differential(self)
         decimal = token.text == "." and self.peek().kind == "digit"
         return token.kind in ("digit", "word", "hyper") or token.text in _OPERAND_SIGNS or decimal
-
-    def _check_juxtaposition(self, last: Factor) -> None:
-        token, before = self.token, self.peek(-1)
-        if last.joint == "/":
-            self.doubt(SLASH)
-        if token.text == "." or (token.kind == "digit" and before.kind == "digit"):
-            raise self.error(r"two numbers stand side by side: write \cdot for a product")
-        if token.kind == "digit" and before.kind in NAMES and before.end == token.start and not self._is_raised():
-            self.doubt(rf"write {before.text}_{token.text} for a subscript, or \cdot for a product")
-        if before.kind == "digit" and self._at_numeric_fraction():
-            self.doubt(r"this may be a mixed number or a product: write + or \cdot before the fraction")
-
-    def _is_raised(self) -> bool:
-        ahead = 1
-        while self.peek(ahead).kind == "digit":
-            ahead += 1
-        return self.peek(ahead).text == "^"
-
-    def _at_numeric_fraction(self) -> bool:
-        if self.token.text != r"\frac":
-            return False
-        span = range(self.position + 1, self.inside(self.inside(self.position + 1).stop + 1).stop)
-        return all(text.isdigit() or text in "{}" for text in self.texts(span))
-
-    def _check_term(self, factors: list[Factor]) -> None:
-        bound: set[str] = set()
-        for factor in factors:
-            if factor.is_loose and len(factors) > 1:
-                self.doubt("braces do not show in print: put brackets around this sum", factor.token)
-            if factor.joint == r"\bmod" and len(factors) > 2:
-                self.doubt("it is unclear what mod applies to: add brackets", factor.token)
-            if bound and bound & free_names(factor.node):
-                self.doubt(operators.out_of_reach(min(bound & free_names(factor.node))), factor.token)
-            bound |= factor.binds
 
     def factor(self) -> list[Factor]:
         """One factor. An operator such as a sum reads to the end of the term, and hands back what is not its own."""
@@ -190,15 +159,12 @@ class LatexParser(Grammar):
     def _decorated(self) -> Factor:
         start, token, pending = self.position, self.token, len(self.differentials)
         node = self.primary()
-        loose = token.text == "{" and isinstance(node, sp.Add) and self._has_sign(start)
+        loose = token.text == "{" and isinstance(node, sp.Add) and self.has_sign(self.inside(start))
         if self.token.text in ("^", "_", "!") and (loose or len(self.differentials) > pending or self._is_row(start)):
             self.doubt("it is unclear what this applies to: add brackets")
         if loose and self.tokens[start - 1].text == "-":
             self.doubt("braces do not show in print: put brackets around this sum", token)
         return Factor(scripts.postfixed(self, node, token), token, is_loose=loose)
-
-    def _has_sign(self, start: int) -> bool:
-        return bool({"+", "-"} & set(self.texts(self.outline(self.inside(start))[1:])))
 
     def _is_row(self, start: int) -> bool:
         """Whether these are braces around a plain product, as in {2x}^2, which prints as 2x²."""
@@ -214,34 +180,12 @@ class LatexParser(Grammar):
         if token.kind in ("word", "hyper"):
             return functions.applied(self)
         if token.kind == "digit" or (token.text == "." and self.peek().kind == "digit"):
-            return self._number()
+            return numbers.number(self)
         if token.text in _PRIMARIES:
             return _PRIMARIES[token.text](self)
         if token.text.startswith("\\") and token.text[1:].isalpha() and token.text not in words.ADVICE:
             raise self.error(f"{self.written(token)[:30]} is not a command that can be read here")
         raise self.unexpected("a value")
-
-    def _number(self) -> sp.Expr:
-        literal = self._digits()
-        if self.token.text == "." and self.peek().kind == "digit":
-            literal += self.take().text + self._digits(grouped=True)
-        marker, sign = self.token, self.peek()
-        if marker.text in ("e", "E") and self.peek(-1).end == marker.start and marker.end == sign.start:
-            signed = sign.text in ("+", "-") and self.peek(2).kind == "digit" and self.peek(2).start == sign.end
-            if sign.kind == "digit" or (signed and (literal == "1" or "." in literal or marker.text == "E")):
-                self.doubt(r"write a power of ten as 1.5 \times 10^{-3}, and a product with \cdot")
-        return nodes.number(literal)
-
-    def _digits(self, grouped: bool = False) -> str:
-        """Tables set long numbers in groups: of three before the point, of any size after it."""
-        digits = ""
-        while self.token.kind == "digit":
-            apart = digits and (self.position in self.spaced or self.peek(-1).end < self.token.start)
-            thousands = [self.peek(n).kind == "digit" for n in range(DIGIT_GROUP + 1)] == [True] * DIGIT_GROUP + [False]
-            if apart and not (self.position in self.spaced and (grouped or thousands) and not self._is_raised()):
-                break
-            digits += self.take().text
-        return digits
 
     def bracketed(self) -> Any:
         opener, span = self.token, self.inside()

@@ -37,11 +37,9 @@ def gather(p: LatexParser) -> Scripts:
         elif (found.below if mark.text == "_" else found.above) is not None:
             raise p.error("a second script of the same kind needs brackets", mark)
         elif mark.text == "_":
-            found.below = p.skip()
+            found.below = p.skip() or None
         else:
             found.above = _without_marks(p, p.skip(), found)
-        if found.below == range(0):
-            found.below = None
     return found
 
 
@@ -60,25 +58,16 @@ def postfixed(p: LatexParser, node: Any, first: Token) -> Any:
     """`first` is the token that `node` starts with."""
     while p.token.text in ("^", "_", "'", "!"):
         p.descend()
-        node = _factorial(p, node) if p.token.text == "!" else _scripted(p, node, first)
+        node = p.factorial(node) if p.token.text == "!" else _scripted(p, node, first)
     return node
-
-
-def _factorial(p: LatexParser, node: sp.Basic) -> sp.Basic:
-    p.take()
-    double = p.accept("!")
-    if p.token.text == "!":
-        raise p.error("factorials of higher order are not read: add brackets")
-    return calls.call("factorial2" if double else "factorial", [node])
 
 
 def _scripted(p: LatexParser, node: Any, first: Token) -> sp.Basic:
     mark, found = p.token, gather(p)
     if found.star or (found.primes and (found.primes > 1 or not calls.is_matrix(node, p.notation))):
         raise p.error(r"this mark is unclear after a formula: write \frac{d}{dx} for a derivative", mark)
-    if found.below and (
-        "=" in p.texts(found.below) or (first.text in ("[", r"\left.") and found.above) or first.text == r"\left."
-    ):
+    between = first.text == r"\left." or (first.text == "[" and found.above)
+    if found.below and (between or "=" in p.texts(found.below)):
         return evaluated(p, nodes.value(node), found, mark)
     if found.below:
         node = _subscripted(p, nodes.value(node), found.below, first, mark)
@@ -103,9 +92,9 @@ def raised(p: LatexParser, node: Any, above: Span | None) -> sp.Basic:
         return calls.call("transpose", [node])
     if len(texts) == 3 and texts[0] == "(" and node is not sp.E and not isinstance(node, sp.Number):
         p.doubt("this may be a label, a power or a factorial power: leave out the brackets, or rename it", token)
-    if len(texts) == 1 and token.kind in ("upright", "word") and token.text not in ("e", "i"):
-        if not p.notation.is_variable(token.text):
-            p.doubt(f'this may be a label or a power: use a subscript, or declare "{token.text} real"', token)
+    worded = len(texts) == 1 and token.kind in ("upright", "word") and token.text not in ("e", "i")
+    if worded and not p.notation.is_variable(token.text):
+        p.doubt(f'this may be a label or a power: use a subscript, or declare "{token.text} real"', token)
     return p.raised(node, _exponent(p, above))
 
 

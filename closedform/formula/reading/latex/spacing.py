@@ -3,7 +3,7 @@
 import re
 
 from closedform.formula.reading.latex import vocabulary as words
-from closedform.formula.reading.latex.lexer import NAMES
+from closedform.formula.reading.latex.vocabulary import NAMES
 from closedform.formula.reading.nodes import RELATIONS
 from closedform.formula.reading.tokens import Token
 
@@ -15,13 +15,14 @@ _SHORT_NUMBER = 9  # Tokens in the longest equation number, such as (10.21.4).
 
 def without_layout(tokens: list[Token]) -> tuple[list[Token], set[int]]:
     """The tokens that carry meaning, and the positions of those with a thin space before them."""
-    tokens = _trimmed(_marked(tokens))
+    tokens = _rejoined(_trimmed(_marked(tokens)))
     kept: list[Token] = []
-    spaced = set()
+    spaced, after_relation = set(), False
     for position, token in enumerate(tokens):
+        after_relation |= token.text in RELATIONS
         if token.kind != "gap" and token.text != words.THIN:
             kept.append(token)
-        elif token.kind == "gap" and kept and _parts_formulas(kept, tokens, position):
+        elif token.kind == "gap" and kept and _parts_formulas(kept[-1], tokens, position, after_relation):
             kept.append(token._replace(kind="sign", text=words.WIDE))
         else:
             spaced.add(len(kept))
@@ -42,6 +43,21 @@ def _marked(tokens: list[Token]) -> list[Token]:
     return marked
 
 
+def _rejoined(tokens: list[Token]) -> list[Token]:
+    r"""Brackets that span two rows are closed by \right. and opened again by \left., and both go."""
+    kept: list[Token] = []
+    closed = None
+    for token in tokens:
+        if token.text == r"\left." and closed is not None and any(one.text == words.ROW for one in kept[closed:]):
+            del kept[closed]
+            closed = None
+            continue
+        if token.kind != "gap" and token.text not in (words.THIN, "+", "-", "*"):
+            closed = len(kept) if token.text == r"\right." else None
+        kept.append(token)
+    return kept
+
+
 def _trimmed(tokens: list[Token]) -> list[Token]:
     """Without the punctuation and the equation number at the end."""
     tokens = _without_tail(tokens)
@@ -58,17 +74,18 @@ def _without_tail(tokens: list[Token]) -> list[Token]:
     return tokens[:end]
 
 
-def _parts_formulas(kept: list[Token], tokens: list[Token], position: int) -> bool:
+def _parts_formulas(before: Token, tokens: list[Token], position: int, after_relation: bool) -> bool:
     """As the gap in `y = x \\quad x > 0` does, and the one in `a = b \\\\ -c = d`."""
-    following = tokens[position + 1 : position + 3]
-    if not following or following[0].kind == "gap" or following[0].text == words.THIN:
+    following = [token for token in tokens[position + 1 : position + 5] if token.text != words.THIN][:2]
+    if not following or following[0].kind == "gap":
         return False
-    before, after = kept[-1], following[0]
+    after = following[0]
     if before.text in _JOINING or before.text in words.BRACKETS or before.text in (words.WIDE, words.ROW, "&"):
         return False
     if after.text in ("+", "-"):
-        return _row_has_relation(tokens, position + 1)
-    closing = after.text in words.BRACKETS.values() or after.text in ("&", words.ROW, r"\right.", r"\left.")
+        broken = words.ROW in (token.text for token in tokens[max(0, position - 2) : position + 1])
+        return _row_has_relation(tokens, position + 1) and (after_relation or not broken)
+    closing = after.text in words.BRACKETS.values() or after.text in ("&", words.ROW, r"\right.")
     return not (after.text in _JOINING or closing or (after.text == "d" and following[-1].kind in NAMES))
 
 

@@ -9,8 +9,8 @@ import sympy as sp
 
 from closedform.formula.names import INDEX_LETTERS
 from closedform.formula.reading import nodes
-from closedform.formula.reading.latex.lexer import NAMES
 from closedform.formula.reading.latex.terms import Span
+from closedform.formula.reading.latex.vocabulary import NAMES
 
 if TYPE_CHECKING:
     from closedform.formula.reading.latex.parser import LatexParser

@@ -10,6 +10,7 @@ from closedform.formula.reading.notation import Notation
 
 # Euler's constant turns up beside these.
 _WITH_EULERS_CONSTANT = (sp.digamma, sp.polygamma, sp.harmonic, sp.zeta, sp.Ei, sp.expint, sp.Ci, sp.Chi, sp.li)
+_REAL_VALUED = (sp.Abs, sp.re, sp.im)
 _COUNTING = (sp.factorial, sp.binomial, sp.RisingFactorial, sp.KroneckerDelta, sp.Indexed)
 
 
@@ -40,7 +41,8 @@ class Usage:
         in_subscript = any("i" in texts for subscripts in self.subscripts.values() for texts in subscripts)
         if in_subscript or "i" in self.counters | self.index_letters or _is_argument("i", formula, _COUNTING):
             return False
-        return True if _occurs_in("i", formula, (sp.exp,)) else None
+        ordered = isinstance(formula, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not _occurs_in("i", formula, _REAL_VALUED)
+        return True if _occurs_in("i", formula, (sp.exp,)) and not ordered else None
 
 
 def _is_eulers_constant(formula: sp.Basic) -> bool | None:
@@ -60,5 +62,5 @@ def _occurs_in(name: str, formula: sp.Basic, heads: tuple[type, ...]) -> bool:
     return any(name in free_names(node) for node in walk(formula) if isinstance(node, heads))
 
 
-def _is_argument(name: str, formula: sp.Basic, heads: tuple[type, ...]) -> bool:
+def _is_argument(name: str, formula: sp.Basic, heads: tuple[type[sp.Basic], ...]) -> bool:
     return any(sp.Symbol(name) in node.args for node in walk(formula) if isinstance(node, heads))

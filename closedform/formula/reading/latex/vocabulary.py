@@ -12,6 +12,8 @@ def _meanings(table: dict[str, str]) -> dict[str, str]:
     return {command: meaning for meaning, names in table.items() for command in _commands(names)}
 
 
+# Kinds of token. Besides these names there are a function's `word`, `prose`, a `digit`, a `hyper` (pFq) and a `sign`.
+NAMES = ("letter", "bold", "upright", "italic")
 THIN, WIDE, ROW = r"\,", r"\quad", "\\\\"
 IGNORED = _commands(
     "displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag ! / allowbreak nobreak"
@@ -19,9 +21,8 @@ IGNORED = _commands(
 )
 IGNORED_WITH_ARGUMENT = _commands("label tag phantom vphantom hphantom color vspace")
 TRANSPARENT = _commands("mathop mathbin mathrel mathord boxed ensuremath smash lefteqn NVar")
-SIZES = _commands("left right middle") | {
-    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")
-}
+SIZES = _commands("left right middle big Big bigg Bigg")
+SIZES |= {f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in "lrm"}
 UPRIGHT = _commands("mathrm mathsf mathtt mathup")
 TEXT = _commands("text textrm textnormal textup textit textsf hbox mbox")
 BOLD = _commands("mathbf boldsymbol bm varvec pmb vec textbf")
@@ -74,40 +75,18 @@ BRACKETS |= {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\begin": r"\end"}
 GROUPING = ("(", "[", r"\{")
 
 FUNCTION_COMMANDS = {command: f.name for f in functions.FUNCTIONS for command in f.latex if command not in LETTERS}
-FUNCTION_COMMANDS |= {
-    f"\\{name}": name
-    for name in ["min", "max", "det", "Pr", "erf", "erfc", "sech", "csch", "sgn", "tr", "diag", "Var", "Cov"]
-}
+FUNCTION_COMMANDS |= {name: name[1:] for name in _commands("min max det Pr erf erfc sech csch sgn tr diag Var Cov")}
+TRIGONOMETRIC = frozenset(name + h for name in ("sin", "cos", "tan", "cot", "sec", "csc") for h in ("", "h"))
 GREEK_FUNCTIONS = {LETTERS[c]: f.name for f in functions.FUNCTIONS for c in f.latex if c in LETTERS}
-FUNCTION_WORDS = {
-    "tg": "tan",
-    "ctg": "cot",
-    "arctg": "atan",
-    "arcctg": "acot",
-    "sh": "sinh",
-    "ch": "cosh",
-    "th": "tanh",
-}
+FUNCTION_WORDS = {"tg": "tan", "ctg": "cot", "arctg": "atan", "sh": "sinh", "ch": "cosh", "th": "tanh"}
 FUNCTION_WORDS |= {"ph": "arg", "Arg": "arg", "Tr": "trace", "Det": "det", "logGamma": "loggamma", "Li": "Li"}
 FUNCTION_WORDS |= {"Erf": "erf", "Erfc": "erfc", "var": "Var", "cov": "Cov", "Var": "Var", "Cov": "Cov", "Pr": "Pr"}
 KEYWORDS = dict.fromkeys(("if", "for", "when", "si"), r"\if") | {"and": "and", "or": "or"}
 KEYWORDS |= dict.fromkeys(("otherwise", "else", "elsewhere"), r"\otherwise")
 
-ALIGNMENTS = frozenset(
-    [
-        "aligned",
-        "align",
-        "alignat",
-        "alignedat",
-        "eqnarray",
-        "equation",
-        "split",
-        "gather",
-        "gathered",
-        "multline",
-        "displaymath",
-    ]
-)
+ALIGNMENTS = frozenset(("aligned", "align", "alignat", "alignedat", "eqnarray", "split", "gather", "gathered"))
+ALIGNMENTS |= {"equation", "multline", "displaymath", "math"}
+CASES = frozenset(("cases", "dcases"))
 MATRICES = frozenset(("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array"))
 
 _NO_RELATION = "only =, ≠, <, ≤, > and ≥ can be read as relations"
