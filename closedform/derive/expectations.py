@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy as sp
 
+from closedform.derive.definitions import less, mean_log_ratio, mean_surprise
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.generic import StandIns, variable_of
 from closedform.derive.linearity import Expected, expected, log_density
@@ -115,24 +116,13 @@ def derive_kl(p: Distribution, q: Distribution) -> Derivation:
     inside = _Inside(p, q)
     mean = inside.expected(log_density(inside.p, inside.x) - log_density(inside.others[0], inside.x))
     # The statistics in a log density grow at different rates, so an infinite one is never cancelled by another.
-    return inside.finished(start, _kl_special_cases(p, q), mean, sp.oo if mean.complete else _mean_log_ratio(p, q))
+    return inside.finished(start, _kl_special_cases(p, q), mean, sp.oo if mean.complete else mean_log_ratio(p, q))
 
 
 def _kl_as_defined(p: Distribution, q: Distribution) -> Derivation:
     if p.discrete != q.discrete:
         return _defined(f"KL({p}, {q})", sp.oo, p, q, rule="A discrete and a continuous law are mutually singular.")
-    return _defined(f"KL({p}, {q})", _piecewise(_kl_special_cases(p, q), lambda: _mean_log_ratio(p, q)), p, q)
-
-
-def _mean_log_ratio(p: Distribution, q: Distribution) -> sp.Expr:
-    x = fresh_symbol("x", p.free + q.free)
-    if isinstance(p, Family) and isinstance(q, Family):
-        return p.expectation(sp.log(p.density(x) / q.density(x)), x)
-    # A mixture's density can be zero between its ends.
-    ours, theirs = p.density(x), q.density(x)
-    missed = sp.Or(x < q.support[0], x > q.support[1], sp.Eq(theirs, 0, evaluate=False))
-    cases = (0, sp.Eq(ours, 0, evaluate=False)), (sp.oo, missed), (ours * sp.log(ours / theirs), True)
-    return p.total(sp.Piecewise(*cases, evaluate=False), x)
+    return _defined(f"KL({p}, {q})", _piecewise(_kl_special_cases(p, q), lambda: mean_log_ratio(p, q)), p, q)
 
 
 def _kl_special_cases(p: Distribution, q: Distribution) -> Iterator[Case]:
@@ -140,7 +130,7 @@ def _kl_special_cases(p: Distribution, q: Distribution) -> Iterator[Case]:
         return
     inside = _Inside(p, q)
     first, second = inside.p, inside.others[0]
-    ours, theirs = list(_point_masses(p, first)), list(_point_masses(q, second))
+    ours, theirs = p.point_masses(first), q.point_masses(second)
     yield sp.S.Zero, sp.Or(*(here & there & inside.restored(sp.Eq(a, b)) for a, here in ours for b, there in theirs))
     yield sp.oo, sp.Or(*(condition for _, condition in theirs))
     for point, condition in ours:
@@ -151,21 +141,7 @@ def _kl_special_cases(p: Distribution, q: Distribution) -> Iterator[Case]:
 
 def _sticks_out(interval: tuple[sp.Expr, sp.Expr], q: Family) -> sp.Basic:
     (low, high), (least, greatest) = interval, q.support
-    return sp.Or(_less(low, least), _less(greatest, high))
-
-
-def _less(a: sp.Expr, b: sp.Expr) -> sp.Basic:
-    """a < b, where a parameter is finite."""
-    if a.is_infinite or b.is_infinite:
-        return sp.sympify(a != b and (a == -sp.oo or b == sp.oo))
-    return a < b
-
-
-def _point_masses(p: Family, stand_in: Family | None = None) -> Iterator[Case]:
-    """Where all the mass is at one point: that point (in the terms of `stand_in`), and the condition."""
-    for parameter, boundary, point in p.law().point_masses:
-        if (condition := sp.Eq(p.fill(parameter), boundary)) is not sp.false:
-            yield (stand_in or p).fill(point), condition
+    return sp.Or(less(low, least), less(greatest, high))
 
 
 def _derive_entropy(p: Distribution) -> Derivation:
@@ -176,17 +152,13 @@ def _derive_entropy(p: Distribution) -> Derivation:
     return inside.finished(start, _no_entropy(p), inside.expected(-log_density(inside.p, inside.x)), start.expr)
 
 
-def _no_entropy(p: Family) -> Iterator[Case]:
-    yield sp.S.Zero, sp.Or(*(condition for _, condition in _point_masses(p)))
+def _no_entropy(p: Distribution) -> Iterator[Case]:
+    if isinstance(p, Family):
+        yield sp.S.Zero, sp.Or(*(condition for _, condition in p.point_masses()))
 
 
 def _entropy_as_defined(p: Distribution) -> Derivation:
-    x = fresh_symbol("x", p.free)
-    density = p.density(x)
-    if isinstance(p, Family):
-        return _defined(f"H({p})", _piecewise(_no_entropy(p), lambda: p.expectation(-sp.log(density), x)), p)
-    cases = (0, sp.Eq(density, 0, evaluate=False)), (-density * sp.log(density), True)
-    return _defined(f"H({p})", p.total(sp.Piecewise(*cases, evaluate=False), x), p)
+    return _defined(f"H({p})", _piecewise(_no_entropy(p), lambda: mean_surprise(p)), p)
 
 
 def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Derivation:
@@ -196,7 +168,7 @@ def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Der
     assert isinstance(p, Family)
     inside = _Inside(p, variable=variable)
     formula = inside.stand_ins.formula(evaluated(f), variable, inside.x)
-    at_points = [(substituted(evaluated(f), {variable: point}), condition) for point, condition in _point_masses(p)]
+    at_points = [(substituted(evaluated(f), {variable: point}), condition) for point, condition in p.point_masses()]
     mean = inside.expected(formula)
     return inside.finished(start, at_points, mean, _infinity(formula, inside.x) or start.expr)
 
@@ -242,7 +214,7 @@ def _concluded(start: Derivation, steps: Iterable[Step], rule: str, expr: sp.Exp
 
 def _piecewise(cases: Iterable[Case], otherwise: Callable[[], sp.Expr]) -> sp.Expr:
     """`otherwise` is not formed if an earlier case always applies, since it may then have no value."""
-    kept = []
+    kept: list[Case] = []
     for value, condition in cases:
         if condition is sp.true:
             return sp.Piecewise(*kept, (value, True))

@@ -168,6 +168,11 @@ class Family(Distribution, listed=False):
         low, high = self.law().support
         return self.fill(low), self.fill(high)
 
+    def point_masses(self, in_terms_of: "Family | None" = None) -> list[tuple[sp.Expr, sp.Basic]]:
+        """Each point that can hold all the mass, with the condition on the parameters under which it does."""
+        cases = [(point, sp.Eq(self.fill(name), value)) for name, value, point in self.law().point_masses]
+        return [((in_terms_of or self).fill(point), holds) for point, holds in cases if holds is not sp.false]
+
     def density(self, x: sp.Expr | int) -> sp.Expr:
         return self.fill(self.law().density, x)
 

@@ -85,10 +85,11 @@ def _rebuilt(head: Any, args: list[sp.Basic]) -> sp.Basic:
 
 
 def _is_long_power(base: sp.Expr, exponent: sp.Expr) -> bool:
-    if not exponent.is_Rational or abs(exponent) <= 1 or base in (0, 1, -1):
+    """A root counts as long too, since SymPy takes it by raising the base's prime factors to powers."""
+    if not exponent.is_Rational or abs(exponent) == 1:
         return False
     factor = base.as_coeff_Mul(rational=True)[0]
-    return bool(abs(exponent) * math.log10(max(abs(factor.p), factor.q)) > LONGEST_POWER)
+    return bool(max(abs(exponent), exponent.q) * math.log10(max(abs(factor.p), factor.q)) > LONGEST_POWER)
 
 
 def fresh_symbol(name: str, beside: Iterable[sp.Basic]) -> sp.Symbol:

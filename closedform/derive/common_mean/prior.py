@@ -56,7 +56,7 @@ def sum_divergence() -> Derivation:
     """D^S, the two directed divergences added."""
     there, back = kl_from_alternative(), kl_from_null()
     step = "Add the two directed divergences.", there.expr + back.expr
-    return derivation("Sum divergence D^S", SDS, step, definition=there.definition + back.definition)
+    return derivation("Sum divergence D^S", SDS, step, definition=sp.Add(there.definition, back.definition))
 
 
 @cache

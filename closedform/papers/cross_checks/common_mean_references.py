@@ -144,6 +144,7 @@ def _ladder(data: Data, centres: list[Number]) -> list[Number]:
     return sorted(edge for edge in edges if abs(edge) <= reach)
 
 
+@cache
 def log_db_by_mixture(data: Data) -> Number:
     """B_db for one or two groups, by a route with no Dawson integral and no integral over μ.
 
@@ -185,6 +186,7 @@ def _double_exponential(u: Number) -> tuple[Number, Number]:
     return node, node * (1 + mp.exp(-u))
 
 
+@cache
 def log_unreduced(data: Data) -> tuple[Number, Number]:
     """log B_db and log m_2 for two groups of about 20, on one grid in μ, log σ_1 and log σ_2. Good to 14 digits."""
     first, second = (_scale_grid(n, within) for n, _, within in data.groups)
