@@ -43,9 +43,8 @@ def main() -> None:
     ours, start = min(timeit.repeat(call, number=1, repeat=200)), timeit.default_timer()
     difference = abs(by_nquad() - call().log_bf_db)
     theirs = timeit.default_timer() - start
-    print(
-        f"two groups: {ours * 1e3:.2f} ms; nquad {theirs:.1f} s, {theirs / ours:.0f} times as long, off by {difference:.0e}"
-    )
+    print(f"two groups: {ours * 1e3:.2f} ms")
+    print(f"nquad: {theirs:.1f} s, {theirs / ours:.0f} times as long, off by {difference:.0e}")
     for data_sets, groups in ((1, 1), (1, 10), (1, 100), (1, 1000), (1000, 1), (1000, 2)):
         print(f"{data_sets} data sets of {groups} groups: {seconds_each(data_sets, groups) * 1e3:.2f} ms each")
 
