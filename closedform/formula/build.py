@@ -19,6 +19,8 @@ def unevaluated(head: Any, args: Sequence[sp.Basic]) -> sp.Basic:
         return bound
     if head in (sp.Add, sp.Mul):
         return head._from_args(tuple(args))
+    if head in (sp.betainc, sp.betainc_regularized):  # Their constructors take no `evaluate`.
+        return sp.Function.__new__(head, *args, evaluate=False)
     if issubclass(head, EVALUATING):
         return head(*args, evaluate=False)
     return head(*args)

@@ -11,6 +11,7 @@ from flint import acb
 from sympy.codegen import cfunctions
 
 from closedform.formula import special
+from closedform.formula.special_balls import bessel_k, lower_gamma, on_reals, tricomi_u
 
 Cut = tuple[tuple[float, float], ...]
 NEGATIVE_AXIS: Cut = ((-inf, 0),)
@@ -37,6 +38,7 @@ class Function:
     derivative: str | None = None  # In z, where SymPy's is missing or cancels badly.
     cut: Cut = ()  # Stretches of the real axis on which it is not analytic.
     imaginary_cut: Cut = ()
+    monotone: float | None = None  # It is monotone for real z above this.
     order: str | None = None  # It has no cut when this parameter is an integer.
     branched: str | None = None  # A second parameter in which it has cuts.
     singular: tuple[str, ...] = ()  # It is singular only where one of these is zero.
@@ -62,10 +64,6 @@ class Function:
         return self.name
 
 
-def _polygamma(n: acb, z: acb) -> acb:
-    return z.polygamma(n)
-
-
 def _hankel(sign: str) -> str:
     return f"exp({sign}sqrt(-1)*(z - pi*nu/2 - pi/4))*bessel_amplitude(nu, -({sign}sqrt(-1))*z)/sqrt(2*pi*z)"
 
@@ -78,14 +76,16 @@ _UP, _DOWN = _EXPINT_WAVE.format(""), _EXPINT_WAVE.format("-")
 
 # fmt: off
 FUNCTIONS: tuple[Function, ...] = (
-    Function("exp(z)", sp.exp, latex=(r"\exp",), mpmath="exp", ball="exp"),
-    Function("log(z)", sp.log, ("ln",), (r"\log", r"\ln"), "log", "log", cut=NEGATIVE_AXIS, singular=("z",)),
+    Function("exp(z)", sp.exp, latex=(r"\exp",), mpmath="exp", ball="exp", monotone=-inf),
+    Function("log(z)", sp.log, ("ln",), (r"\log", r"\ln"), "log", "log", cut=NEGATIVE_AXIS, singular=("z",),
+             monotone=0),
     Function("log(z, base)", sp.log, definition="log(z)/log(base)"),
     Function("log2(z)", cfunctions.log2, definition="log(z)/log(2)"),
     Function("log10(z)", cfunctions.log10, definition="log(z)/log(10)"),
     Function("log1p(z)", cfunctions.log1p, mpmath="log1p", ball="log1p", cut=((-inf, -1),), singular=("1 + z",),
-             near={-1: "log(1 + z)"}, large="log(1 + z)"),
-    Function("expm1(z)", cfunctions.expm1, mpmath="expm1", ball="expm1", large="exp(z) - 1", reflection="exp(z) - 1"),
+             near={-1: "log(1 + z)"}, large="log(1 + z)", monotone=-1),
+    Function("expm1(z)", cfunctions.expm1, mpmath="expm1", ball="expm1", large="exp(z) - 1", reflection="exp(z) - 1",
+             monotone=-inf),
     Function("sin(z)", sp.sin, latex=(r"\sin",), mpmath="sin", ball="sin",
              waves="(exp(sqrt(-1)*z) - exp(-sqrt(-1)*z))/(2*sqrt(-1))"),
     Function("cos(z)", sp.cos, latex=(r"\cos",), mpmath="cos", ball="cos",
@@ -100,7 +100,7 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("acos(z)", sp.acos, ("arccos",), (r"\arccos",), "acos", "acos", cut=OUTSIDE_UNIT,
              singular=("1 - z", "1 + z"), near={1: "2*asin(sqrt((1 - z)/2))", -1: "pi - acos(-z)"}),
     Function("atan(z)", sp.atan, ("arctan",), (r"\arctan",), "atan", "atan", imaginary_cut=OUTSIDE_UNIT,
-             large="pi/2 - atan(1/z)", reflection="-atan(-z)"),
+             large="pi/2 - atan(1/z)", reflection="-atan(-z)", monotone=-inf),
     Function("acot(z)", sp.acot, ("arccot",), mpmath="acot",
              definition="Piecewise((pi/2, Eq(z, 0)), (atan(1/z), True))"),
     Function("asec(z)", sp.asec, ("arcsec",), mpmath="asec", definition="acos(1/z)"),
@@ -109,16 +109,16 @@ FUNCTIONS: tuple[Function, ...] = (
              definition="Piecewise((atan(y/z), z > 0), (pi/2 - atan(z/y), y > 0), (-pi/2 - atan(z/y), y < 0),"
                         " (pi, z < 0))"),
     Function("sinh(z)", sp.sinh, latex=(r"\sinh",), mpmath="sinh", ball="sinh",
-             large="exp(z)*(1 - exp(-2*z))/2", reflection="-sinh(-z)"),
+             large="exp(z)*(1 - exp(-2*z))/2", reflection="-sinh(-z)", monotone=-inf),
     Function("cosh(z)", sp.cosh, latex=(r"\cosh",), mpmath="cosh", ball="cosh",
-             large="exp(z)*(1 + exp(-2*z))/2", reflection="cosh(-z)"),
+             large="exp(z)*(1 + exp(-2*z))/2", reflection="cosh(-z)", monotone=0),
     Function("tanh(z)", sp.tanh, latex=(r"\tanh",), mpmath="tanh", ball="tanh",
-             large="1 - 2*exp(-2*z)/(1 + exp(-2*z))", reflection="-tanh(-z)"),
+             large="1 - 2*exp(-2*z)/(1 + exp(-2*z))", reflection="-tanh(-z)", monotone=-inf),
     Function("coth(z)", sp.coth, latex=(r"\coth",), mpmath="coth", definition="1/tanh(z)"),
     Function("sech(z)", sp.sech, mpmath="sech", definition="1/cosh(z)"),
     Function("csch(z)", sp.csch, ("cosech",), mpmath="csch", definition="1/sinh(z)"),
     Function("asinh(z)", sp.asinh, ("arcsinh", "arsinh"), mpmath="asinh", ball="asinh", imaginary_cut=OUTSIDE_UNIT,
-             large="log(z + sqrt(z**2 + 1))", reflection="-asinh(-z)"),
+             large="log(z + sqrt(z**2 + 1))", reflection="-asinh(-z)", monotone=-inf),
     Function("acosh(z)", sp.acosh, ("arccosh", "arcosh"), mpmath="acosh", ball="acosh", cut=((-inf, 1),),
              singular=("1 - z", "1 + z"), near={1: "2*asinh(sqrt((z - 1)/2))"}, large="log(z + sqrt(z**2 - 1))"),
     Function("atanh(z)", sp.atanh, ("arctanh", "artanh"), mpmath="atanh", ball="atanh", cut=OUTSIDE_UNIT,
@@ -126,10 +126,10 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("acoth(z)", sp.acoth, ("arccoth", "arcoth"), mpmath="acoth", definition="atanh(1/z)"),
     Function("LambertW(z)", sp.LambertW, ("lambertw",), mpmath="lambertw", ball="lambertw",
              cut=((-inf, -0.36787944117144228),), singular=("z + exp(-1)",),
-             large="log(z)*(1 + bounded(log(log(z))/log(z)))"),
+             large="log(z)*(1 + bounded(log(log(z))/log(z)))", monotone=0),
 
-    Function("Abs(z)", sp.Abs, ("abs",), mpmath="fabs", ball=abs),
-    Function("floor(z)", sp.floor, mpmath="floor", ball=lambda z: z.real.floor()),
+    Function("Abs(z)", sp.Abs, ("abs",), mpmath="fabs", ball=abs, monotone=0),
+    Function("floor(z)", sp.floor, mpmath="floor", ball=lambda z: z.real.floor(), monotone=-inf),
     Function("ceiling(z)", sp.ceiling, ("ceil",), mpmath="ceil", definition="-floor(-z)"),
     Function("frac(z)", sp.frac, mpmath="frac", definition="z - floor(z)"),
     Function("Mod(z, m)", sp.Mod, ("mod",), definition="z - m*floor(z/m)"),
@@ -144,16 +144,17 @@ FUNCTIONS: tuple[Function, ...] = (
 
     Function("gamma(z)", sp.gamma, ("Gamma",), (r"\Gamma", r"\varGamma"), "gamma", "gamma",
              singular=(_GAMMA_POLES,), near={0: "gamma(z + 1)/z"}, large="exp(loggamma(z))",
-             reflection="pi/(sin(pi*z)*gamma(1 - z))"),
+             reflection="pi/(sin(pi*z)*gamma(1 - z))", monotone=1.5),
     Function("rgamma(z)", special.rgamma, mpmath="rgamma", ball="rgamma", large="exp(-loggamma(z))",
-             reflection="sin(pi*z)*gamma(1 - z)/pi"),
+             reflection="sin(pi*z)*gamma(1 - z)/pi", monotone=1.5),
     Function("loggamma(z)", sp.loggamma, ("lgamma", "gammaln"), mpmath="loggamma", ball="lgamma", cut=NEGATIVE_AXIS,
-             singular=(_GAMMA_POLES,), near={0: "loggamma(z + 1) - log(z)"}, large=_STIRLING),
+             singular=(_GAMMA_POLES,), near={0: "loggamma(z + 1) - log(z)"}, large=_STIRLING, monotone=1.5),
     Function("digamma(z)", sp.digamma, ("psi",), (r"\psi",), "digamma", "digamma", derivative="polygamma(1, z)",
              singular=(_GAMMA_POLES,), near={0: "digamma(z + 1) - 1/z"},
-             large="log(z) - 1/(2*z) - 1/(12*z**2) + disk(z**-4)"),
+             large="log(z) - 1/(2*z) - 1/(12*z**2) + disk(z**-4)", monotone=0),
     Function("trigamma(z)", sp.trigamma, definition="polygamma(1, z)"),
-    Function("polygamma(n, z)", sp.polygamma, mpmath="psi", ball=_polygamma, singular=(_GAMMA_POLES,), branched="n",
+    Function("polygamma(n, z)", sp.polygamma, mpmath="psi", ball=lambda n, z: z.polygamma(n),
+             singular=(_GAMMA_POLES,), branched="n",
              near={0: "polygamma(n, z + 1) - (-1)**n*factorial(n)/z**(n + 1)"},
              large="-(-1)**n*factorial(n)*zeta(n + 1, z)"),
     Function("factorial(z)", sp.factorial, mpmath="factorial", definition="gamma(z + 1)"),
@@ -171,10 +172,10 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("beta(z, b)", sp.beta, ("Beta",), mpmath="beta", definition="gamma(z)*gamma(b)*rgamma(z + b)"),
     Function("uppergamma(a, z)", sp.uppergamma, ball=lambda a, z: z.gamma_upper(a), cut=NEGATIVE_AXIS,
              mpmath="gammainc", singular=("z",), near={0: "gamma(a) - lowergamma(a, z)"},
-             large="z**(a - 1)*exp(-z)*(1 + bounded(2*(Abs(a) + 1)/z))"),
-    Function("lowergamma(a, z)", sp.lowergamma, ball=lambda a, z: z.gamma_lower(a), cut=NEGATIVE_AXIS,
+             large="z**(a - 1)*exp(-z)*(1 + bounded(2*(Abs(a) + 1)/z))", monotone=0),
+    Function("lowergamma(a, z)", sp.lowergamma, ball=lower_gamma, cut=NEGATIVE_AXIS,
              definition="z**a*hyper((a,), (a + 1,), -z)/a", singular=("z",),
-             near={0: "z**a*hyper((a,), (a + 1,), -z)/a"}, large="gamma(a) - uppergamma(a, z)"),
+             near={0: "z**a*hyper((a,), (a + 1,), -z)/a"}, large="gamma(a) - uppergamma(a, z)", monotone=0),
     Function("incomplete_beta(a, b, z)", special.incomplete_beta, ball=lambda a, b, z: z.beta_lower(a, b),
              definition="z**a*hyper((a, 1 - b), (a + 1,), z)/a", derivative="z**(a - 1)*(1 - z)**(b - 1)",
              cut=NEGATIVE_AXIS + FROM_ONE, singular=("z", "1 - z"),
@@ -183,15 +184,16 @@ FUNCTIONS: tuple[Function, ...] = (
              definition="incomplete_beta(a, b, z) - incomplete_beta(a, b, y)"),
     Function("betainc_regularized(a, b, y, z)", sp.betainc_regularized, definition="betainc(a, b, y, z)/beta(a, b)"),
 
-    Function("erf(z)", sp.erf, mpmath="erf", ball="erf", large="1 - erfc(z)", reflection="-erf(-z)"),
+    Function("erf(z)", sp.erf, mpmath="erf", ball="erf", large="1 - erfc(z)", reflection="-erf(-z)",
+             monotone=-inf),
     Function("erfc(z)", sp.erfc, mpmath="erfc", ball="erfc", reflection="2 - erfc(-z)",
-             large="exp(-z**2)*(1 - 1/(2*z**2) + bounded(z**-4))/(z*sqrt(pi))"),
+             large="exp(-z**2)*(1 - 1/(2*z**2) + bounded(z**-4))/(z*sqrt(pi))", monotone=-inf),
     Function("erfi(z)", sp.erfi, mpmath="erfi", ball="erfi", reflection="-erfi(-z)",
-             large="exp(z**2)*(1 + bounded(2/z**2))/(z*sqrt(pi))"),
+             large="exp(z**2)*(1 + bounded(2/z**2))/(z*sqrt(pi))", monotone=-inf),
     Function("dawson(z)", special.dawson, ("dawsn",), definition="sqrt(pi)*exp(-z**2)*erfi(z)/2"),
-    Function("erfinv(z)", sp.erfinv, mpmath="erfinv", ball=lambda z: _on_reals(z, "erfinv"), cut=OUTSIDE_UNIT,
+    Function("erfinv(z)", sp.erfinv, mpmath="erfinv", ball=lambda z: on_reals(z, "erfinv"), cut=OUTSIDE_UNIT,
              singular=("1 - z", "1 + z"), near={1: "erfcinv(1 - z)", -1: "-erfinv(-z)"}),
-    Function("erfcinv(z)", sp.erfcinv, ball=lambda z: _on_reals(z, "erfcinv"), definition="erfinv(1 - z)",
+    Function("erfcinv(z)", sp.erfcinv, ball=lambda z: on_reals(z, "erfcinv"), definition="erfinv(1 - z)",
              cut=((-inf, 0), (2, inf)), singular=("z", "2 - z"),
              near={0: "sqrt(-log(z))*(1 + bounded(log(-4*log(z))/log(z)))", 2: "-erfcinv(2 - z)"}),
     Function("fresnels(z)", sp.fresnels, mpmath="fresnels", ball="fresnel_s", large="1/2 + bounded(1/z)",
@@ -224,10 +226,11 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("besseli(nu, z)", sp.besseli, ("iv",), mpmath="besseli", ball=lambda nu, z: z.bessel_i(nu), order="nu",
              cut=NEGATIVE_AXIS, singular=("z",), near={0: "(z/2)**nu*hyper((), (nu + 1,), z**2/4)/gamma(nu + 1)"},
              large=f"exp(z)*(1 + {_BESSEL_ERROR})/sqrt(2*pi*z)"),
-    Function("besselk(nu, z)", sp.besselk, ("kv",), mpmath="besselk", ball=lambda nu, z: z.bessel_k(nu),
+    Function("besselk(nu, z)", sp.besselk, ("kv",), mpmath="besselk", ball=bessel_k,
              cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + disk(2*(nu**2 + 1)/z))",
              near={0: "Piecewise((-log(z/2) - EulerGamma + bounded(z), Eq(nu, 0)),"
-                      " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"}),
+                      " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"},
+             monotone=0),
     Function("bessel_amplitude(nu, z)", special.bessel_amplitude,
              definition="(2*z)**(nu + 1/2)*hyperu(nu + 1/2, 2*nu + 1, 2*z)"),
     Function("airyai(z)", sp.airyai, ("Ai",), mpmath="airyai", ball="airy_ai",
@@ -244,7 +247,8 @@ FUNCTIONS: tuple[Function, ...] = (
                         " + 3**(1/6)*hyper((), (1/3,), z**3/9)/gamma(1/3)"),
 
     Function("zeta(z)", sp.zeta, latex=(r"\zeta",), mpmath="zeta", ball="zeta", singular=("z - 1",),
-             near={1: "1/(z - 1) + EulerGamma + bounded(z - 1)"}, large="1 + 2**-z*(1 + disk(4*(2/3)**z))"),
+             near={1: "1/(z - 1) + EulerGamma + bounded(z - 1)"}, large="1 + 2**-z*(1 + disk(4*(2/3)**z))",
+             monotone=1),
     Function("zeta(s, z)", sp.zeta, mpmath="zeta", ball=acb.zeta, derivative="-s*zeta(s + 1, z)", cut=NEGATIVE_AXIS,
              singular=("s - 1", _GAMMA_POLES), near={0: "z**-s + zeta(s, z + 1)"},
              large="z**-s*(z/(s - 1) + 1/2 + s/(12*z) + bounded((Abs(s) + 2)**3/z**3))"),
@@ -258,7 +262,7 @@ FUNCTIONS: tuple[Function, ...] = (
              large="exp(z)*(1 + bounded(3/z))/z", reflection="-expint(1, -z)"),
     Function("expint(s, z)", sp.expint, mpmath="expint", ball=lambda s, z: z.expint(s), cut=NEGATIVE_AXIS,
              singular=("z",), large="exp(-z)*(1 + bounded(2*(Abs(s) + 1)/z))/z",
-             near={0: "Piecewise((-Ei(-z), Eq(s, 1)), (z**(s - 1)*uppergamma(1 - s, z), True))"}),
+             near={0: "Piecewise((-Ei(-z), Eq(s, 1)), (z**(s - 1)*uppergamma(1 - s, z), True))"}, monotone=0),
     Function("li(z)", sp.li, mpmath="li", definition="Piecewise((0, Eq(z, 0)), (Ei(log(z)), True))"),
     Function("Si(z)", sp.Si, mpmath="si", ball="si", derivative="hyper((), (3/2,), -z**2/4)",
              large="pi/2 - cos(z)/z + bounded(2/z**2)", reflection="-Si(-z)",
@@ -283,7 +287,7 @@ FUNCTIONS: tuple[Function, ...] = (
              branched="phi"),
     Function("elliptic_pi(n, z)", sp.elliptic_pi, mpmath="ellippi", ball=acb.elliptic_pi, cut=FROM_ONE,
              singular=("1 - z", "1 - n"), branched="n"),
-    Function("hyperu(a, b, z)", special.hyperu, mpmath="hyperu", ball=lambda a, b, z: z.hypgeom_u(a, b),
+    Function("hyperu(a, b, z)", special.hyperu, mpmath="hyperu", ball=tricomi_u,
              derivative="-a*hyperu(a + 1, b + 1, z)", cut=NEGATIVE_AXIS, singular=("z",),
              large="z**-a*(1 + disk(4*(Abs(a) + Abs(b) + 1)**2/z))"),
 
@@ -327,7 +331,3 @@ def hypergeometric(p: int, q: int, whole: tuple[bool, ...] = ()) -> Function:
 
     cut, singular = ((), ()) if p <= q else (FROM_ONE, ("1 - z",)) if p == q + 1 else (((0, inf),), ("z",))
     return Function(f"hyper({', '.join(names)})", sp.hyper, ball=ball, cut=cut, singular=singular)
-
-
-def _on_reals(z: acb, method: str) -> acb:
-    return acb(getattr(z.real, method)()) if z.imag.is_zero() else acb("nan")

@@ -16,7 +16,6 @@ from closedform.formula.functions import BOUNDED, DISK, BY_HEAD, BY_NAME, REMAIN
 from closedform.formula.reading import read
 from closedform.formula.tree import ONE, ZERO, Node, Op
 
-Scope = Mapping[str, Node]
 
 # Short sums are written out, which keeps rationals exact. Sums over entries x[i] always are.
 SHORT_SUM = 12
@@ -36,12 +35,23 @@ _RANGED = {sp.Integral: Op.INTEGRAL, sp.Sum: Op.SUM, sp.Product: Op.PRODUCT, spe
 _TRUE_WHERE = {"<": (1, 0, 0), "<=": (1, 1, 0), "==": (0, 1, 0), "!=": (1, 0, 1), ">=": (0, 1, 1), ">": (0, 0, 1)}
 
 
+class Scope(dict[str, Node]):
+    """The values of names, and the subexpressions already lowered with them."""
+
+    def __init__(self, values: Mapping[str, Node]) -> None:
+        super().__init__(values)
+        self.lowered: dict[int, tuple[Any, Node]] = {}
+
+    def binding(self, name: str, value: Node) -> "Scope":
+        return Scope({**self, name: value})
+
+
 def lower(expr: sp.Basic, at: Mapping[str, Any] | None = None) -> Node:
     """The tree of `expr`, with the exact values in `at`. An indexed variable's value is a list that starts at 1."""
     scope: dict[str, Node] = {}
     for name, value in (at or {}).items():
         _enter(scope, name.replace(" ", ""), value)
-    return _lower(expr, scope)
+    return _lower(expr, Scope(scope))
 
 
 def _enter(scope: dict[str, Node], name: str, value: Any, index: tuple[int, ...] = ()) -> None:
@@ -49,7 +59,7 @@ def _enter(scope: dict[str, Node], name: str, value: Any, index: tuple[int, ...]
         for position, entry in enumerate(value, 1):
             _enter(scope, name, entry, (*index, position))
     else:
-        node = tree.number(value) if isinstance(value, int) else _lower(value, {})
+        node = tree.number(value) if isinstance(value, int) else _lower(value, Scope({}))
         scope[_entry_name(name, index) if index else name] = node
 
 
@@ -58,14 +68,18 @@ def _entry_name(base: str, index: Sequence[Any]) -> str:
 
 
 def _lower(expr: Any, scope: Scope) -> Node:
+    if id(expr) not in scope.lowered:
+        scope.lowered[id(expr)] = expr, _lower_anew(expr, scope)  # Holding `expr` keeps its id its own.
+    return scope.lowered[id(expr)][1]
+
+
+def _lower_anew(expr: Any, scope: Scope) -> Node:
     if expr.is_Symbol or expr.is_Indexed:
         return _lookup(_variable_name(expr, scope), scope)
     if expr.is_Rational:
         return tree.number(mpq(expr.p, expr.q))
-    if expr.is_Add:
-        return tree.add([(_lower(arg, scope), 1) for arg in expr.args])
-    if expr.is_Mul:
-        return tree.multiply([(_lower(arg, scope), 1) for arg in expr.args])
+    if expr.is_Add or expr.is_Mul:
+        return _combined(expr.is_Add, [_lower(arg, scope) for arg in expr.args])
     if expr.is_Pow:
         base, exponent = _lower(expr.base, scope), _lower(expr.exp, scope)
         return tree.exp(exponent) if expr.base is sp.E else tree.power(base, exponent)
@@ -74,6 +88,10 @@ def _lower(expr: Any, scope: Scope) -> Node:
     if expr in _CONSTANTS:
         return _CONSTANTS[expr]
     return _lower_construct(expr, scope)
+
+
+def _combined(adding: bool, operands: list[Node]) -> Node:
+    return tree.watched((tree.add if adding else tree.multiply)([(operand, 1) for operand in operands]), operands)
 
 
 def _lookup(name: str, scope: Scope) -> Node:
@@ -113,13 +131,13 @@ def _lower_construct(expr: Any, scope: Scope) -> Node:
         case sp.Limit():
             name, side = _variable_name(expr.args[1], scope), {"+": 1, "-": -1, "+-": 0}[str(expr.args[3])]
             bound = _unused(name, scope)
-            body = _lower(expr.args[0], {**scope, name: tree.variable(bound)})
+            body = _lower(expr.args[0], scope.binding(name, tree.variable(bound)))
             return tree.make(Op.LIMIT, bound, (body, _lower(expr.args[2], scope), tree.number(side)))
         case sp.Derivative():
             return _lower_derivative(expr.expr, expr.variable_count, scope)
         case sp.Subs():
             pairs = zip(expr.variables, expr.point, strict=True)
-            return _lower(expr.expr, {**scope, **{_variable_name(x, scope): _lower(v, scope) for x, v in pairs}})
+            return _lower(expr.expr, Scope(scope | {_variable_name(x, scope): _lower(v, scope) for x, v in pairs}))
         case sp.Float():
             return _lower(sp.Rational(expr), scope)
         case sp.UnevaluatedExpr():
@@ -176,10 +194,10 @@ def _ranged(op: Op, body: Any, limits: Sequence[Any], scope: Scope) -> Node:
         count = int(high.data - low.data) + 1
         indexed = any(part.has(sp.Indexed) for part in (body, *limits))
         if 0 <= count <= (MAX_WRITTEN_OUT if indexed else SHORT_SUM):
-            terms = [(_ranged(op, body, limits[:-1], {**scope, name: low + k}), 1) for k in range(count)]
-            return tree.add(terms) if op is Op.SUM else tree.multiply(terms)
+            terms = [_ranged(op, body, limits[:-1], scope.binding(name, low + k)) for k in range(count)]
+            return _combined(op is Op.SUM, terms)
     bound = _unused(name, scope)
-    return tree.make(op, bound, (_ranged(op, body, limits[:-1], {**scope, name: tree.variable(bound)}), low, high))
+    return tree.make(op, bound, (_ranged(op, body, limits[:-1], scope.binding(name, tree.variable(bound))), low, high))
 
 
 def _lower_derivative(body: Any, steps: Sequence[Any], scope: Scope) -> Node:
@@ -189,11 +207,11 @@ def _lower_derivative(body: Any, steps: Sequence[Any], scope: Scope) -> Node:
     if not tree.is_integer(order) or order.data < 0:
         raise InputError(f"The order of the derivative in {name} must be a whole number.")
     point, bound = _lookup(name, scope), _unused(name + "'", scope)
-    function = formal = _lower_derivative(body, steps[:-1], {**scope, name: tree.variable(bound)})
+    function = formal = _lower_derivative(body, steps[:-1], scope.binding(name, tree.variable(bound)))
     if not tree.is_opaque(function, bound):
         for _ in range(int(order.data)):
             formal = derivative(formal, bound)
-        formal = tree.substitute(formal, {bound: point})
+        formal = tree.substitute(formal, {bound: point}, watch=True)
         # The rules can fail at a kink where the derivative exists, as for x·|x| at 0.
         if formal.free or not formal.risky or function.risky:
             return formal
@@ -210,12 +228,12 @@ def apply(function: Function, *args: Node) -> Node:
 
 def by_rule(function: Function, rule: str, args: Sequence[Node]) -> Node:
     """One of the function's rules from the table, at these arguments."""
-    return tree.substitute(_template(rule), dict(zip(function.parameters, args, strict=True)))
+    return tree.substitute(_template(rule), dict(zip(function.parameters, args, strict=True)), watch=True)
 
 
 @cache
 def _template(rule: str) -> Node:
-    return _lower(read(rule, REMAINDERS), {"": ZERO})  # The empty name marks a rule of ours.
+    return _lower(read(rule, REMAINDERS), Scope({"": ZERO}))  # The empty name marks a rule of ours.
 
 
 def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:

@@ -6,6 +6,7 @@ branches for real variables. Building a node takes microseconds, where SymPy's c
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, Union
 from weakref import WeakValueDictionary
 
@@ -321,7 +322,26 @@ def rebuild(node: Node, args: list[Node]) -> Node:
     return make(node.op, node.data, tuple(args))
 
 
-def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+def watched(result: Node, operands: Iterable[Node]) -> Node:
+    """The result, made undefined if a constant that cancelled out of it is: 0·Γ(0) is not 0, nor is sin π/sin π 1."""
+    hazards = [hazard for operand in operands if not operand.free for hazard in _hazards(operand)]
+    lost = [hazard for hazard in dict.fromkeys(hazards) if hazard not in _hazards(result)]
+    return add([(result, 1), *((make(Op.MUL, None, (ZERO, each), (mpq(1), mpq(1))), 1) for each in lost)]) if lost else result
+
+
+@lru_cache(maxsize=2**12)
+def _hazards(node: Node) -> tuple[Node, ...]:
+    """The constants in the node that may be poles."""
+    if node.op is Op.CASES or node.op is Op.POWER or (node.op is Op.CALL and node.data.singular):
+        return () if node.free or (node.real and not node.risky and node.args[0].positive and node.data in (LOG, None)) else (node,)
+    found = [hazard for arg in node.args if node.op not in BINDERS for hazard in _hazards(arg)]
+    if node.op is Op.MUL:
+        found += [make(Op.MUL, None, (base,), (mpq(-1),)) for base, exponent in node.terms() if exponent < 0 and not (base.free or base.positive)]
+    return tuple(dict.fromkeys(found))
+
+
+def substitute(node: Node, values: Mapping[str, Node], watch: bool = False) -> Node:
+    """With `watch`, the values may be at poles, and no pole is simplified away."""
     done: dict[Node, Node] = {}
 
     def visit(node: Node) -> Node:
@@ -330,8 +350,15 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
         if node.op is Op.VARIABLE:
             return values[node.data]
         if node not in done:
-            done[node] = visit_binder(node) if node.op in BINDERS else rebuild(node, [visit(arg) for arg in node.args])
+            done[node] = visit_binder(node) if node.op in BINDERS else visit_operation(node)
         return done[node]
+
+    def visit_operation(node: Node) -> Node:
+        args = [visit(arg) for arg in node.args]
+        if watch and node.op is Op.MUL:
+            args = [multiply([factor]) for factor in zip(args, node.weights, strict=True)]
+            return watched(multiply((arg, 1) for arg in args), args)
+        return watched(rebuild(node, args), args) if watch and node.op is Op.ADD else rebuild(node, args)
 
     def visit_binder(node: Node) -> Node:
         name = node.data

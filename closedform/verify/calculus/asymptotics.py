@@ -10,7 +10,7 @@ from closedform.formula import balls, tree
 from closedform.formula.balls import INF, NAN, Ball
 from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.tree import Node
+from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.expanding import Expander
 from closedform.verify.calculus.monomials import CONSTANT, Monomial
 from closedform.verify.calculus.series import FRACTION, Cancelled, Leaf, NoExpansion, Series
@@ -27,6 +27,7 @@ class Form:
     node: Node
     guards: tuple[Node, ...] = ()
     analytic: bool = True
+    exact: bool = True  # Whether it equals the function, with no remainder.
 
 
 class Asymptote:
@@ -89,7 +90,8 @@ class Asymptote:
         known = {key: self.scale.node(small, name) if (small := leaves[key].small) else leaves[key].formula for key in used}
         formulas = {key: formula or tree.ball(_extent(leaves[key])) for key, formula in known.items()}
         coefficient, *guards = (tree.substitute(part, formulas) for part in (self.coefficient, *self.guards))
-        return Form(self.scale.node(self.monomial, name) * coefficient, tuple(guards), all(known.values()))
+        exact = not guards and all(formula and formula.op is not Op.BALL for formula in known.values())
+        return Form(self.scale.node(self.monomial, name) * coefficient, tuple(guards), all(known.values()), exact)
 
 
 def _extent(leaf: Leaf) -> Ball:

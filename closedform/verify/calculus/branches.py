@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from flint import arb
+from flint import acb, arb
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
@@ -13,7 +13,7 @@ from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.roots import solve
 
 HIGHEST_MULTIPLICITY = 4
-WIDE = 2  # Beyond this radius, a ball's exponential is too loose to be divided by.
+WIDE = 0.5  # Beyond this radius, a ball's exponential is too loose to be divided by.
 _HYPERBOLIC = ("cosh", "sinh", "tanh", "expm1")
 
 
@@ -78,13 +78,22 @@ def _factored(node: Node, on_region: Callable[[Node], Ball]) -> Node:
     if node.op is not Op.ADD:
         return node
     for top in (f.args[0] for arg in node.args for f in tree.split_product(arg)[1] if f.data is tree.EXP and f.positive):
-        wide = top.free and on_region(top).rad() > WIDE
-        if wide and balls.has_zero(on_region(node)):
+        if top.free and on_region(top).rad() > WIDE:
             inverse = tree.exp(-top)
             rest = tree.add([(inverse, node.data), *((arg * inverse, weight) for arg, weight in node.terms())])
-            if not balls.has_zero(on_region(rest)):
+            if on_region(rest).rel_accuracy_bits() > max(on_region(node).rel_accuracy_bits(), 0):
                 return tree.exp(top) * rest
     return node
+
+
+def is_regular(node: Node, name: str, evaluator: Evaluator, point: arb) -> bool:
+    """Whether no pole or branch point is at the point."""
+    for each in breaks(node, name):
+        if not each.kink and each.test.free == {name} and not tree.is_opaque(each.test, name):
+            test = evaluator.function(each.test, (name,))
+            if balls.has_zero(value if (value := test(point)).is_finite() else test(acb(point))):
+                return False
+    return True
 
 
 def linear_root(test: Node, name: str) -> Node | None:
@@ -112,6 +121,8 @@ def find_break(node: Node, name: str, evaluator: Evaluator, low: arb, high: arb)
             return each, None
         if ends < 0:
             root = _root(tests[-1], name, evaluator, low, high, refinable=not each.kink or len(tests) > 1)
+            if each.kink and not is_regular(node, name, evaluator, evaluator.value(root)):
+                each, root = Break(each.test, kink=False), _root(tests[-1], name, evaluator, low, high, refinable=True)
             if all(evaluator.is_zero(tree.substitute(test, {name: root})) for test in tests[:-1]):
                 return each, root
     return None

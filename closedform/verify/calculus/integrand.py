@@ -13,9 +13,10 @@ from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import derivative
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.asymptotics import Asymptote, Form
+from closedform.verify.calculus.intervals import largest_modulus
 
 LARGE_POWER = 8
-_LOOSE = ("zeta", "elliptic_k", "elliptic_e", "erfinv", "erfcinv", "re", "im")
+_LOOSE = ("zeta", "elliptic_k", "elliptic_e", "erfinv", "erfcinv", "airyai", "airybi", "re", "im")
 _MIDDLE = tree.variable("#middle")
 
 
@@ -44,6 +45,11 @@ class Integrand:
         """Another function of the same variable."""
         return Integrand(node, self.name, self.place, None, self.waves)
 
+    def with_asymptote(self, asymptote: Asymptote | None) -> "Integrand":
+        """A form that is exact replaces the formula, since its constants have cancelled already."""
+        node = asymptote.enclosure.node if asymptote and asymptote.enclosure.exact else self.node
+        return replace(self, node=node, asymptote=asymptote)
+
     def at(self, point: Node) -> Node:
         return tree.substitute(self.node, {self.name: point})
 
@@ -56,6 +62,11 @@ class Integrand:
         return tree.is_opaque(self.node, self.name)
 
     @cached_property
+    def oscillates(self) -> bool:
+        calls = (part for part in tree.subtrees(self.node, self.name) if part.op in (Op.CALL, Op.POWER))
+        return self.waves and not self.opaque and any(_can_oscillate(part) for part in calls)
+
+    @cached_property
     def loose(self) -> bool:
         """Whether it holds a function, such as Bessel's, for which Arb's bounds over wide balls are often useless."""
         calls = (part.data for part in tree.subtrees(self.node, self.name) if part.op is Op.CALL)
@@ -63,12 +74,20 @@ class Integrand:
 
     @cached_property
     def forms(self) -> list[Form]:
-        return list(dict.fromkeys([self.asymptote.enclosure, Form(self.node)] if self.asymptote else [Form(self.node)]))
+        rough = self.asymptote and not self.asymptote.enclosure.exact
+        return [self.asymptote.enclosure, Form(self.node)] if self.asymptote and rough else [Form(self.node)]
 
     @cached_property
     def centred_forms(self) -> list[Form]:
         forms = (replace(form, node=centred(form.node, self.name)) for form in self.forms)
         return [form for form in forms if form not in self.forms]
+
+    def modulus_between(self, evaluator: Evaluator, low: arb, high: arb, thorough: bool) -> arb:
+        """A bound on a real interval."""
+        best = self.modulus(evaluator, balls.interval(low, high), thorough)
+        if (thorough or not best.is_finite()) and not self.opaque:
+            return min(best, largest_modulus(self.node, self.name, evaluator, low, high))
+        return best
 
     def modulus(self, evaluator: Evaluator, region: Ball, thorough: bool) -> arb:
         """A bound on an interval, or on a complex box where it must be analytic too."""
@@ -118,6 +137,12 @@ class Integrand:
         if place.is_finite():
             return f"{name} = {0 if balls.has_zero(place) else float(place.real.mid()):.10g}"
         return f"{name} = {'-' * (place < 0)}oo"
+
+
+def _can_oscillate(node: Node) -> bool:
+    if node.op is Op.POWER or node.data is tree.EXP:
+        return not node.real
+    return bool(node.data.waves or node.data.name in ("airyai", "airybi"))
 
 
 def centred(node: Node, name: str) -> Node:

@@ -116,5 +116,5 @@ class Scale:
     def _ratio(self, slower: Monomial, faster: Monomial, start: arb) -> arb:
         if slower in LOGS and faster in LOGS:
             least = self._infimum(faster, start).max(arb.const_e())
-            return least.log() / least if self._infimum(slower, start) > 0 else INF
+            return least.log() / least if self._infimum(LOGS[LOGS.index(slower) - 1], start) > 0 else INF
         return self.supremum(self.times(slower, faster, -1), start)

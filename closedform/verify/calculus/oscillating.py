@@ -31,7 +31,14 @@ def eventual_waves(integrand: Integrand, evaluator: Evaluator, on_integers: bool
         onsets.append(form.onset())
         return form.sign
 
-    waves = decompose(integrand.node, name, evaluator, direction, on_integers)
+    def eventual_branch(part: Node) -> Node:
+        form = asymptote(exponentially(part.args[0], name), name, evaluator) if part.op is Op.CASES or part.data is tree.ABS else None
+        if form is None or not form.sign:
+            return part
+        onsets.append(form.onset())
+        return part.args[form.sign + 2] if part.op is Op.CASES else part.args[0] * form.sign
+
+    waves = decompose(tree.rewrite(integrand.node, name, eventual_branch), name, evaluator, direction, on_integers)
     for part in (part for wave in waves for part in (wave.amplitude, derivative(wave.phase, name))):
         form = asymptote(exponentially(part, name), name, evaluator)
         onsets.append(form.onset() if form else balls.INF)

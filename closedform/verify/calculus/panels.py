@@ -45,8 +45,9 @@ class Panel:
     def __init__(self, ranges: Ranges, integrand: Integrand, low: arb, high: arb) -> None:
         self.ranges, self.ledger, self.integrand, self.low, self.high = ranges, ranges.ledger, integrand, low, high
         self.evaluator = self._resolving_evaluator()
-        with balls.precision(self.evaluator.bits):
-            self.middle, self.half, self.region = (low + high) / 2, (high - low) / 2, balls.interval(low, high)
+        with balls.precision(8 * self.evaluator.bits):
+            self.middle, self.half = (low.mid() + high.mid()) / 2, (high.mid() - low.mid()) / 2
+            self.region = balls.interval(low, high)
 
     def _resolving_evaluator(self) -> Evaluator:
         """A narrow panel far from zero needs more bits for its points to be told apart."""
@@ -59,7 +60,7 @@ class Panel:
 
     def bound(self) -> arb:
         with balls.precision(self.evaluator.bits):
-            return balls.size(2 * self.half * self.integrand.modulus(self.evaluator, self.region, self.ledger.hard))
+            return balls.size((self.high - self.low) * self.integrand.modulus_between(self.evaluator, self.low, self.high, self.ledger.hard))
 
     def refine(self) -> None:
         with balls.precision(self.evaluator.bits):
@@ -90,12 +91,17 @@ class Panel:
         while not balls.radius(value) <= self.ledger.tolerance(size) * 2**NOISE_BITS and (way := next(ways, None)):
             value = min(value, self._rule(way[1], points, way[0]), key=balls.radius)
         if value.is_finite():
-            self.ledger.settle(value, gauss.error_bound(modulus, self.half, rho, points), size)
+            self.ledger.settle(value, gauss.error_bound(modulus, self.half, rho, points) + self.slivers(), size)
         return bool(value.is_finite())
 
     def _rule(self, function: Callable[[arb], Ball], points: int, bits: int) -> Ball:
         with balls.precision(bits):
-            return gauss.integrate(function, (self.low + self.high) / 2, (self.high - self.low) / 2, points, bits)
+            return gauss.integrate(function, self.middle, self.half, points, bits)
+
+    def slivers(self) -> arb:
+        """The rule runs between the midpoints of the ends. This bounds what lies between those and the true ends."""
+        ends = (end for end in (self.low, self.high) if not end.is_exact())
+        return sum((end.rad() * self.integrand.modulus(self.evaluator, end, thorough=False) for end in ends), arb(0))
 
     def _modulus(self, rho: float) -> arb:
         across, up = gauss.ellipse(rho)
@@ -135,7 +141,7 @@ class Panel:
     def leave_the_axis(self) -> bool:
         """Integrate a fast oscillation along contours."""
         integrand, ledger = self.integrand, self.ledger
-        if not integrand.waves or integrand.opaque or not ledger.hard:
+        if not ledger.hard or not integrand.oscillates:
             return False
         direction = contours.direction_on(ledger, integrand.name, self.region, 8 * contours.damping(ledger))
         try:

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from flint import acb, arb
 
-from closedform.formula import balls, tree
+from closedform.formula import tree
 from closedform.formula.breaks import breaks
 from closedform.formula.errors import Undecided
 from closedform.formula.tree import Node
-from closedform.verify.calculus.branches import linear_root, resolved
+from closedform.verify.calculus.branches import is_regular, linear_root, resolved
 from closedform.verify.calculus.integrand import Edge, Integrand
 from closedform.verify.calculus.ledger import Ledger
 from closedform.verify.calculus.panels import Panel
@@ -102,11 +102,4 @@ class Ranges:
         return None
 
     def _regular(self, integrand: Integrand, end: Node) -> bool:
-        """Whether no pole or branch point is at this end."""
-        point = self.evaluator.value(end).real
-        for each in breaks(integrand.node, integrand.name):
-            if not each.kink and each.test.free == {integrand.name} and not tree.is_opaque(each.test, integrand.name):
-                value = self.evaluator.function(each.test, (integrand.name,))(point)
-                if balls.has_zero(value if value.is_finite() else self.evaluator.function(each.test, (integrand.name,))(acb(point))):
-                    return False
-        return True
+        return is_regular(integrand.node, integrand.name, self.evaluator, self.evaluator.value(end).real)

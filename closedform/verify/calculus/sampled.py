@@ -62,7 +62,8 @@ class SampledPanel(Panel):
         ways = self.ways()
         if not self.integrand.opaque:
             bits, function, _ = next(ways)
-        while points <= POINTS_PER_BIT * self.ledger.goal + 2 * FEWEST_POINTS:
+        most = POINTS_PER_BIT * self.ledger.goal + 2 * FEWEST_POINTS
+        while points <= most:
             if self.integrand.opaque:
                 function = self.integrand.pointwise(self.evaluator.at_bits(bits))
             sums = self._sums(function, points, max(bits, self.evaluator.bits))
@@ -76,9 +77,10 @@ class SampledPanel(Panel):
             elif noisy and bits < self.evaluator.bits:
                 bits = min(self.evaluator.bits, bits + 16 * ((balls.log2(value.rad() / tolerance) + 15) // 16))
             elif needed <= points:
-                self.ledger.settle(value, tolerance, size)
+                self.ledger.settle(value, tolerance + size * (self.low.rad() + self.high.rad()) / self.half, size)
                 return True
-            points = gauss.rounded_degree(min(needed, 2**20))
+            # A few points often see little decay where more would: the rate quickens for an entire function.
+            points = gauss.rounded_degree(needed if needed <= 3 * points or 3 * points > most else 3 * points)
         return False
 
     def _sums(self, function: Callable[[arb], Ball], points: int, bits: int) -> tuple[Ball, arb, arb, arb] | None:
@@ -182,7 +184,7 @@ def probe_tail(ledger: Ledger, integrand: Integrand, start: arb, place: str) -> 
     if start > FARTHEST_PROBE:
         raise Stuck(f"the integrand does not die away at {place}")
     ledger.evaluator.evidence.rigorous = False
-    if start > PROBED_LOGARITHMS[0] and start <= 2 * PROBED_LOGARITHMS[0]:
+    if integrand.asymptote is None and PROBED_LOGARITHMS[0] < start <= 2 * PROBED_LOGARITHMS[0]:
         _look_for_divergence(ledger, integrand, place)
     sizes = [_sample_size(ledger.evaluator, integrand, (start * factor).mid()) for factor in (1, 1.31, 2.03)]
     if not (sizes[1] <= sizes[0] and sizes[2] <= sizes[1]) or not sizes[0].is_finite():
@@ -229,5 +231,7 @@ def _look_for_divergence(ledger: Ledger, integrand: Integrand, place: str) -> No
     rises = [abs(b).log() - abs(a).log() for a, b in pairwise(values)]
     rates = [(b - a) / t for (a, b), t in zip(pairwise(rises), PROBED_LOGARITHMS, strict=False)]
     slack = arb(2) ** -(ledger.goal // 2)
-    if rates[-1] > -slack and rates[-1] > rates[-2] * 0.99 - slack and rises[-1] > -arb.const_log2() - slack:
+    drifts = [b - a for a, b in pairwise(rates)]
+    steady = all(b > 0 or abs(b) < abs(a) / 2 + slack for a, b in pairwise(drifts))  # A rate that sags may yet turn.
+    if steady and rates[-1] > abs(drifts[-1].min(arb(0))) * 4 - slack and rises[-1] > -arb.const_log2() - slack:
         raise Divergent(f"the integral diverges at {place}, to judge from samples", 1 if values[0] > 0 else -1)

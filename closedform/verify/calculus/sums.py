@@ -92,7 +92,7 @@ def term(terms: Integrand, evaluator: Evaluator, index: int) -> Ball:
     if value.is_finite() and (terms.opaque or value.rel_accuracy_bits() > evaluator.bits // 2):
         return value
     try:
-        return evaluator.value(terms.at(tree.number(index)))
+        return evaluator.value(tree.substitute(terms.node, {terms.name: tree.number(index)}, watch=True))
     except Undefined as undefined:
         raise Undefined(f"the term at {terms.name.rstrip(chr(39))} = {index} is undefined: {undefined}", undefined.sign) from None
 
@@ -107,11 +107,11 @@ class Block:
     def bound(self) -> arb:
         if self.terms.opaque or self.high < self.low:
             return INF
-        evaluator, region = self.ranges.ledger.evaluator, balls.interval(arb(self.low), arb(self.high))
+        evaluator, ends = self.ranges.ledger.evaluator, (arb(self.low), arb(self.high))
         thorough = self.high - self.low >= DIRECT_TERMS
-        modulus = self.terms.modulus(evaluator, region, thorough)
+        modulus = self.terms.modulus_between(evaluator, *ends, thorough)
         if not modulus.is_finite() and thorough and self.waves:
-            modulus = sum(self.terms.of(wave.amplitude).modulus(evaluator, region, thorough) for wave in self.waves)
+            modulus = sum(self.terms.of(wave.amplitude).modulus_between(evaluator, *ends, thorough) for wave in self.waves)
         return balls.size(modulus * (self.high - self.low + 1))
 
     @cached_property
@@ -205,10 +205,9 @@ class _Series:
     @cached_property
     def eventually(self) -> tuple[list[Wave], arb] | None:
         try:
-            waves, start = eventual_waves(self.terms, self.evaluator, on_integers=True)
+            return eventual_waves(self.terms, self.evaluator, on_integers=True)
         except (NotWaves, Undecided):
             return None
-        return waves, start
 
 
 @dataclass

@@ -4,7 +4,7 @@ An end becomes y → ∞, and then y = exp(t). In t a power-law singularity or t
 asymptotic form says whether it converges and bounds what is left beyond any t.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from flint import arb
@@ -48,7 +48,7 @@ def add_end(ranges: Ranges, end: End) -> None:
     y = tree.exp(tree.variable(name))
     logarithmic = end.pulled_back(y, y, sign)
     form = None if logarithmic.opaque else asymptote(logarithmic.node, name, evaluator, _decays_exponentially)
-    tail = _Chart(ranges, end, sign, replace(logarithmic, asymptote=form))
+    tail = _Chart(ranges, end, sign, logarithmic.with_asymptote(form))
     if form is None or (_decays_exponentially(form) and (form.pace > 0 or not _oscillates_fast(form))):
         ranges.ledger.push(Tail(tail, arb(0)))
     elif form.sharp and form.sign and form.scale.growth(form.scale.times(form.monomial, T)) >= 0:
@@ -83,16 +83,22 @@ class _Chart:
     def linear(self) -> Integrand:
         return self.end.pulled_back(tree.variable(self.logarithmic.name), tree.ONE, self.sign)
 
+    @cached_property
+    def steep(self) -> bool:
+        """Whether the tail falls at least like exp(-√y), and so is smoother in y than in t."""
+        form = self.logarithmic.asymptote
+        if form is None or form.pace <= 0 or not self.end.outward:
+            return False
+        return form.vanishes or form.scale.compare(form.monomial.terms[0][0], form.scale.monomial({T: tree.HALF})) >= 0
+
     @property
     def place(self) -> str:
         point = tree.INFINITY if self.end.outward else self.end.origin
         return self.end.integrand.describe(self.ranges.ledger.evaluator, point)
 
     def add(self, start: arb, stop: arb) -> None:
-        """A tail that falls faster than any power of y is smoother in y than in t."""
-        form = self.logarithmic.asymptote
-        if form and form.pace > 0 and form.scale.pace(form.monomial.terms[0][0] if form.monomial.terms else T) >= 0 and self.end.outward:
-            self.ranges.stretch(self.linear, start.exp(), stop.exp())
+        if self.steep:
+            self.ranges.stretch(self.linear, start.exp().upper(), stop.exp().upper())
         else:
             self.ranges.stretch(self.logarithmic, start, stop)
 

@@ -1,0 +1,40 @@
+"""Special functions on balls, where Arb's own routine needs help. Arguments are acb."""
+
+from flint import acb, arb, ctx
+
+
+def on_reals(z: acb, method: str) -> acb:
+    return acb(getattr(z.real, method)()) if z.imag.is_zero() else acb("nan")
+
+
+def lower_gamma(a: acb, z: acb) -> acb:
+    """Arb's series alternates, and loses everything for large a and z. Kummer's transformation of it does not."""
+    value = z.gamma_lower(a)
+    if value.rel_accuracy_bits() < ctx.prec // 2:
+        near_top = z.real > 0.9 * a.real
+        other = a.gamma() - z.gamma_upper(a) if near_top else z**a * (-z).exp() * z.hypgeom_1f1(1, a + 1) / a
+        return max(value, other, key=acb.rel_accuracy_bits)
+    return value
+
+
+def bessel_k(nu: acb, z: acb) -> acb:
+    """For positive z, Arb's series cancels about 3z bits and magnifies the arguments' radii as much.
+
+    So we work at the midpoints with more bits. log K moves by at most 1 + (2|ν| + 1)/z for a unit of z or of ν.
+    """
+    if not (z.imag.is_zero() and nu.imag.is_zero() and z.real > 0 and z.is_finite()):
+        return z.bessel_k(nu)
+    before = ctx.prec
+    slope = (1 + (2 * abs(nu.real) + 1) / z.real.lower()).upper()
+    spread = arb(0, slope * z.real.rad() + slope.log() * nu.real.rad()).exp()
+    try:
+        ctx.prec += 3 * int(float(z.real)) + 16 if z.real < before else 0
+        return z.mid().bessel_k(nu.mid()) * spread
+    finally:
+        ctx.prec = before
+
+
+def tricomi_u(a: acb, b: acb, z: acb) -> acb:
+    """Arb's automatic choice fails on wide balls far from zero, where a few asymptotic terms do."""
+    value = z.hypgeom_u(a, b)
+    return value if value.is_finite() else z.hypgeom_u(a, b, n=2, asymp=True)
