@@ -53,7 +53,8 @@ def _between(family: Distribution, low: sp.Symbol, high: sp.Symbol) -> sp.Expr:
         raise InputError(
             f"{family} has no distribution function in closed form, so it cannot be fitted over cells yet."
         )
-    (below_low, below_high), (above_low, above_high) = ([f(low), f(high)] for f in (family.cdf, family.survival))
+    tails: list[sp.Expr] = [tail(end) for tail in (family.cdf, family.survival) for end in (low, high)]
+    below_low, below_high, above_low, above_high = tails
     start, end = family.support[0] - int(family.discrete), family.support[1]
     return sp.Piecewise(
         (0, (high <= start) | (low >= end)),

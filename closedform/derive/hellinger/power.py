@@ -23,8 +23,8 @@ def power_function() -> Derivation:
     normal_cdf((2*D*n - c)/(2*Omega*sqrt(n)))
     """
     statistic = 2 * n * (D + Omega * z / sp.sqrt(n))
-    (threshold,) = sp.solve(statistic - c, z)
-    power = normal_cdf(sp.factor(-threshold))
+    (threshold,) = map(sp.together, sp.solve(statistic - c, z))
+    power = normal_cdf(sp.expand(-sp.numer(threshold)) / sp.denom(threshold))
     steps = (
         Step("By Theorem 4.4 the statistic is about this, with z standard normal.", statistic),
         Step("It is above the critical value c when z is above", threshold),

@@ -69,7 +69,7 @@ def _add(value: Node, first: Node, second: Node) -> Node:
 
 
 def _mul(value: Node, first: Node, second: Node) -> Node:
-    a, b = value.args[0], value.args[-1]
+    a, b = value.args
     carried = _scaled(first, abs(b) + second) + _scaled(second, abs(a))
     return carried + abs(value) * ROUNDING + _underflow((a, first), (b, second))
 
@@ -83,7 +83,7 @@ def _div(value: Node, first: Node, second: Node) -> Node:
 
 def _pow(value: Node, base: Node, exponent: Node) -> Node:
     if value.args[1] is TWO:
-        return _mul(value.args[0] * value.args[0], base, base)
+        return _mul(node("mul", value.args[0], value.args[0]), base, base)
     return _function(value, base, exponent)
 
 

@@ -43,8 +43,14 @@ def recomputed(tasks: Sequence[tuple[sp.Basic, Point]]) -> list[float]:
         except OutOfTime:
             values += [None] * len(request)
     if unsettled := values.count(None):
-        warnings.warn(f"{unsettled} values could not be settled, and are nan.", UndecidedWarning, stacklevel=2)
+        warnings.warn(f"{unsettled} values could not be settled, and are nan.", UndecidedWarning, stacklevel=4)
     return [math.nan if value is None else value for value in values]
+
+
+def only_infinite(point: Point) -> bool:
+    """Whether some argument is infinite, and none is nan."""
+    entries = np.concatenate([np.empty(0), *map(np.ravel, point.values())])
+    return bool(np.isinf(entries).any() and not np.isnan(entries).any())
 
 
 def _values(tasks: Sequence[tuple[sp.Basic, Point]]) -> list[float | None]:

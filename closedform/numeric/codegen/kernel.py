@@ -55,8 +55,13 @@ def generate(
     inherited = [entry for item in items if isinstance(item, Derivation) for entry in item.where]
     stated = [condition_text(c) if isinstance(c, sp.Contains) else c for c in (*listed(where), *inherited)]
     formulas = tuple(_formula(item, stated) for item in items)
-    names = args.replace(",", " ").split() if isinstance(args, str) else args
-    return Kernel(formulas, several, None if names is None else tuple(names), read_conditions(stated), digits)
+    return Kernel(formulas, several, None if args is None else _names(args), read_conditions(stated), digits)
+
+
+def _names(args: Any) -> tuple[Any, ...]:
+    if isinstance(args, str):
+        return tuple(args.replace(",", " ").split())
+    return tuple(args) if isinstance(args, Sequence | sp.Tuple) else (args,)
 
 
 def _formula(item: Any, conditions: Where) -> sp.Basic:

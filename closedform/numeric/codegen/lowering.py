@@ -9,6 +9,7 @@ from sympy.core.function import AppliedUndef
 
 from closedform.formula.errors import InputError
 from closedform.formula.functions import BY_HEAD, Function
+from closedform.formula.reading import read
 from closedform.numeric.codegen.node import (
     INFINITY,
     NAN,
@@ -139,10 +140,10 @@ class _Lowering:
     def _call(self, expr: sp.Basic) -> Node:
         function = BY_HEAD.get((expr.func, len(expr.args)))
         key = (function.name if function else "", len(expr.args))
-        if key in PRIMITIVES:
-            return node(key[0], *map(self, expr.args))
         if key in COMPOSITES:
             return COMPOSITES[key](*map(self, expr.args))
+        if key in PRIMITIVES:
+            return node(key[0], *map(self, expr.args))
         if function and function.definition:
             return lower(_definition(function), dict(zip(function.parameters, map(self, expr.args), strict=True)))
         kind = "the undefined function " if isinstance(expr, AppliedUndef) else ""
@@ -163,6 +164,4 @@ def _reduced(op: str, body: Node, index: Node) -> Node:
 
 @cache
 def _definition(function: Function) -> sp.Expr:
-    from closedform.formula.reading import read
-
     return read(function.definition)

@@ -177,6 +177,6 @@ class Program:
     several: bool
 
 
-ZERO, HALF, ONE, TWO, MINUS_ONE = map(number, (0, Fraction(1, 2), 1, 2, -1))
+ZERO, HALF, ONE, TWO, MINUS_ONE = (number(Fraction(halves, 2)) for halves in (0, 1, 2, 4, -2))
 INFINITY, NAN = number(math.inf), number(math.nan)
 TRUE = node("eq", ZERO, ZERO)

@@ -27,6 +27,7 @@ class Accuracy:
 EXACT = Accuracy(0)
 ELEMENTARY = Accuracy(8)  # NumPy's vector loops are within 4 units in the last place, each of two roundings.
 # Near a zero, and far out in a tail, SciPy is only as good as the function's conditioning.
+GAMMA = Accuracy(16, 4, 1e-300)
 SPECIAL = Accuracy(32, 8, 1e-300)
 ITERATED = Accuracy(2048, 32, 1e-280)  # Series and continued fractions whose length grows with a parameter.
 
@@ -35,10 +36,11 @@ _GROUPS = {
     Accuracy(1): "sqrt/1",
     ELEMENTARY: "pow/2 exp/1 expm1/1 log/1 log1p/1 log2/1 log10/1 sin/1 cos/1 tan/1 asin/1 acos/1 atan/1 sinh/1 cosh/1"
     " tanh/1 asinh/1 acosh/1 atanh/1",
-    SPECIAL: "gamma/1 rgamma/1 loggamma/1 digamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
+    GAMMA: "gamma/1 loggamma/1 digamma/1",
+    SPECIAL: "rgamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
     " log_normal_cdf/1 elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
     ITERATED: "polygamma/2 erfi/1 dawson/1 gamma_p/2 gamma_q/2 beta_i/3 chi2_cdf/2 t_cdf/2 besseli/2"
-    " besselk/2 besselj/2 bessely/2 zeta/1 Ei/1 LambertW/1",
+    " besselk/2 besselj/2 bessely/2 zeta/1 hurwitz_zeta/2 Ei/1 LambertW/1",
 }
 PRIMITIVES = {
     (name, int(count)): accuracy
@@ -54,6 +56,8 @@ def _beta_between(a: Node, b: Node, low: Node, high: Node) -> Node:
 COMPOSITES: dict[tuple[str, int], Callable[..., Node]] = {
     ("lowergamma", 2): lambda a, z: node("gamma_p", a, z) * node("gamma", a),
     ("uppergamma", 2): lambda a, z: node("gamma_q", a, z) * node("gamma", a),
+    ("polygamma", 2): lambda n, z: node("digamma", z) if n is ZERO else node("polygamma", n, z),
+    ("zeta", 2): lambda s, z: node("hurwitz_zeta", s, z),
     ("rf", 2): lambda z, k: node("gamma", z + k) * node("rgamma", z),
     ("betainc_regularized", 4): _beta_between,
     ("incomplete_beta", 3): lambda a, b, z: (

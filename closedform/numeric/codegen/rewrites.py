@@ -37,11 +37,12 @@ class Signs:
         return value.op in _KEEP_SIGN and all(map(self.nonnegative, value.args))
 
 
-def _affine(value: Node) -> tuple[Counter[object], Fraction]:
+def _affine(value: Node) -> tuple[Counter[object], Fraction | float]:
     """The terms that vary, and the constant. A condition on x[i] holds whatever the index."""
     parts = terms(value)
-    varying = Counter(part.data[0] if part.op == "entries" else part for part in parts if part.op != "number")
-    return varying, sum(part.data for part in parts if part.op == "number")
+    varying = [part for part in parts if part.op != "number"]
+    alone = len(varying) == 1 and varying[0].op == "entries" and varying[0].data[0]
+    return Counter([alone] if alone else varying), sum(part.data for part in parts if part.op == "number")
 
 
 def terms(value: Node) -> list[Node]:
@@ -95,7 +96,7 @@ def _logarithm(value: Node, signs: Signs) -> Node | None:
     if value.op == "product":
         return node("sum", _log(value.args[0], signs), data=value.data)
     if value.op == "pow":
-        return _log_of_power(*value.args, signs=signs)
+        return _log_of_power(value.args[0], value.args[1], signs)
     return node("loggamma", *value.args) * (1 if value.op == "gamma" else -1)
 
 

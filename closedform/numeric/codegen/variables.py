@@ -33,7 +33,9 @@ def variables_of(formulas: Sequence[sp.Basic], args: Sequence[Any] | None) -> Va
     listed = None if args is None else tuple(survey.argument(arg) for arg in args)
     given = {argument.name for argument in listed or () if not argument.rank}
     lengths = {name: tuple(places) for name, places in survey.lengths.items() if name not in given}
-    indices = {name: tuple(places) for name, places in survey.indices.items() if name not in {*given, *survey.limits}}
+    indices = {name: tuple(places) for name, places in survey.indices.items() if name not in given}
+    if unclear := sorted(lengths.keys() & indices.keys()):
+        raise InputError(f"{unclear[0]} could be an array's length or a free index. List it in `args`, as a number.")
     needed = survey.arrays | {Argument(name) for name in survey.scalars - {*lengths, *indices}}
     ordered = tuple(sorted(needed, key=lambda argument: (argument.name, argument.rank)))
     return Variables(ordered if listed is None else _complete(listed, ordered), lengths, indices)
@@ -51,7 +53,6 @@ class _Survey:
     def __init__(self) -> None:
         self.scalars: set[str] = set()
         self.arrays: set[Argument] = set()
-        self.limits: set[str] = set()
         self.lengths: dict[str, dict[Place, None]] = {}
         self.indices: dict[str, dict[Place, None]] = {}
 
@@ -72,7 +73,6 @@ class _Survey:
             self.visit(sp.Tuple(low, high), bound)
             whole = low == 1 and isinstance(high, sp.Symbol) and high.name not in bound
             bound[index.name] = high.name if whole else None
-            self.limits |= {high.name} if whole else set()
         self.visit(expr.function, bound)
 
     def _entry(self, entry: sp.Indexed, bound: Mapping[str, str | None]) -> None:

@@ -7,12 +7,13 @@ import numpy as np
 
 from closedform.numeric.hellinger.histogram import Array
 
-# Sixth-order weights. At this step, truncation and rounding each cost a first derivative about 1e-13.
+# Sixth-order weights. At this step truncation leaves a first derivative 12 digits, and rounding leaves a second 11.
 OFFSETS = np.array([-3.0, -2, -1, 1, 2, 3])
 FIRST = np.array([-1, 9, -45, 45, -9, 1]) / 60
 SECOND = np.array([2, -27, 270, 270, -27, 2]) / 180
-STEP = 0.0125  # In the coordinate, or in Hellinger arc length where the model moves faster than that.
+STEP = 0.01  # In the coordinate, or in Hellinger arc length where the model moves faster than that.
 TRIAL_STEP = 1e-9  # To measure how fast the model moves.
+NOISE_MARGIN = 1000  # Over a typical rounding error, so that noise does not pass for curvature.
 
 
 def derivatives_by_differences(probabilities: Callable[[Array], Array], u: Array) -> tuple[Array, Array, Array]:
@@ -26,8 +27,14 @@ def derivatives_by_differences(probabilities: Callable[[Array], Array], u: Array
         changes = probabilities(points.reshape(-1, len(axes))).reshape(len(OFFSETS), *q.shape) - q
         return np.tensordot(FIRST, changes, 1), np.tensordot(SECOND, changes, 1)
 
-    first, second = np.moveaxis([along(axis) for axis in axes], 0, -1)
+    first, second = np.stack([along(axis) for axis in axes], -1)
     d2q = second[..., None] * axes
     for r, s in combinations(range(len(axes)), 2):
         d2q[..., r, s] = d2q[..., s, r] = (along(axes[r] + axes[s])[1] - second[..., r] - second[..., s]) / 2
     return q, first / steps[:, None], d2q / (steps[:, :, None] * steps[:, None, :])[:, None]
+
+
+def curvature_noise(probabilities: Callable[[Array], Array], u: Array) -> Array:
+    """How far rounding can move a second difference at each row of u. It shows in the probabilities' total."""
+    errors = [np.abs(probabilities(u + offset * TRIAL_STEP).sum(-1) - 1) for offset in OFFSETS]
+    return NOISE_MARGIN * np.max(errors, 0) / STEP**2

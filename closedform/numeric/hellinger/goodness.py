@@ -9,13 +9,13 @@ from scipy import special
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_REPLICATIONS
-from closedform.numeric.hellinger.cell_model import CellModel
-from closedform.numeric.hellinger.fitting import Fit, fit, plain
-from closedform.numeric.hellinger.histogram import Array, shown
+from closedform.numeric.hellinger.fitting import Fit, fit, fit_on, plain
+from closedform.numeric.hellinger.histogram import Array, Histogram, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, one_of, require_sample
 from closedform.numeric.hellinger.minimum import minimum
+from closedform.numeric.hellinger.regrouping import regrouped
 
-LARGE_EXPECTED_COUNT = 10  # From here the χ² limit holds a 5% test's size to about 6%; at 5 it reaches 9%.
+LARGE_EXPECTED_COUNT = 20  # From here the χ² limit holds a 5% test's size to 6%; at 10 it reaches 8%.
 REPLICATIONS = 999
 TIE = 1e-10  # Samples that are equally far from the model must count as ties, whatever their rounding.
 DRAWN_AT_ONCE = 2_000_000  # Counts.
@@ -49,14 +49,13 @@ def goodness_of_fit(
     (1.2454, 6, 0.9746, 'chi2')
     """
     fitted, generator = fit(data, model, h), _generator(rng)
+    if not isinstance(data, Histogram):
+        fitted = fit_on(regrouped(data, fitted), fitted.model, h)
     require_sample(fitted.histogram)
     df, statistic = degrees_of_freedom(fitted), 2 * fitted.histogram.n * fitted.distance
     methods = _methods(fitted, one_of(method, "method", ("auto", "chi2", "bootstrap")))
-    pvalue, replications = np.where(methods == "support", 0.0, special.chdtrc(df, statistic)), _count(replications)
-    for row in map(tuple, np.argwhere(methods == "bootstrap")):
-        n, q = int(fitted.histogram.counts[row].sum()), fitted.probabilities[row]
-        distances = simulated_distances(fitted.cell_model, q, n, fitted.h, replications, generator)
-        pvalue[row] = (1 + np.sum(distances >= np.asarray(fitted.distance)[row] * (1 - TIE))) / (1 + replications)
+    pvalue, simulated = np.where(methods == "support", 0.0, special.chdtrc(df, statistic)), methods == "bootstrap"
+    pvalue[simulated] = _bootstrap(fitted, simulated, _count(replications), generator)
     return GoodnessOfFit(plain(statistic), df, plain(pvalue), plain(methods), fitted)
 
 
@@ -78,11 +77,16 @@ def _methods(fitted: Fit, method: str) -> Array:
     return np.where(counts[..., ~reached].any(-1), "support", np.where(limit_holds, "chi2", "bootstrap"))
 
 
-def simulated_distances(model: CellModel, q: Array, n: int, h: float, count: int, rng: np.random.Generator) -> Array:
-    """The fitted distances of `count` samples of size n, drawn with cell probabilities q."""
-    rows = max(1, DRAWN_AT_ONCE // len(q))
-    samples = (rng.multinomial(n, q / q.sum(), min(rows, count - start)) for start in range(0, count, rows))
-    return np.concatenate([minimum(model, counts / n, h).distance for counts in samples])
+def _bootstrap(fitted: Fit, chosen: Array, replications: int, rng: np.random.Generator) -> Array:
+    """For each chosen sample, the share of samples drawn from its fit, and of itself, that are at least as far."""
+    n, q, observed = (np.asarray(a)[chosen] for a in (fitted.histogram.n, fitted.probabilities, fitted.distance))
+    as_far, total, block = np.ones(len(n)), len(n) * replications, DRAWN_AT_ONCE // q.shape[-1]
+    for start in range(0, total, block):
+        rows = np.arange(start, min(start + block, total)) // replications
+        counts = rng.multinomial(n[rows].astype(np.int64), q[rows] / q[rows].sum(-1, keepdims=True))
+        distances = minimum(fitted.cell_model, counts / n[rows, None], fitted.h).distance
+        as_far += np.bincount(rows, distances >= observed[rows] * (1 - TIE), len(n))
+    return as_far / (1 + replications)
 
 
 def _generator(rng: Any) -> np.random.Generator:

@@ -44,7 +44,7 @@ class Histogram:
     @property
     def is_sample(self) -> bool:
         """Whether the counts are whole numbers, and so have a sample size."""
-        return bool((self.counts == np.round(self.counts)).all())
+        return bool((self.counts == np.round(self.counts)).all() and (self.n < LARGEST_COUNTED).all())
 
     def __repr__(self) -> str:
         return f"Histogram(counts={shown(self.counts, 15)}, edges={shown(self.edges, 15)})"
@@ -108,7 +108,16 @@ def grouped(sample: ArrayLike, discrete: bool) -> Histogram:
             f"A raw sample is one list of values, not of shape {values.shape}. Give a batch as a Histogram."
         )
     require(np.isfinite(values), values, "sample", "must be finite")
-    edges = np.r_[-np.inf, _integer_edges(values) if discrete else _quantile_edges(values), np.inf]
+    return binned(values, np.r_[-np.inf, _integer_edges(values) if discrete else _quantile_edges(values), np.inf])
+
+
+def default_cell_count(n: ArrayLike) -> int:
+    """The usual 2·n^(2/5) of χ² tests."""
+    return math.ceil(2 * np.power(n, 0.4))
+
+
+def binned(values: Array, edges: Array) -> Histogram:
+    """Values that all lie within the edges, counted."""
     return Histogram(np.bincount(np.searchsorted(edges, values, "right") - 1, minlength=len(edges) - 1), edges)
 
 
@@ -123,8 +132,8 @@ def _integer_edges(values: Array) -> Array:
 
 
 def _quantile_edges(values: Array) -> Array:
-    """About 2·n^(2/5) cells with equal counts, cut half way between distinct values."""
-    ordered, cells = np.sort(values), math.ceil(2 * len(values) ** 0.4)
+    """Cells with about equal counts, cut half way between distinct values."""
+    ordered, cells = np.sort(values), default_cell_count(len(values))
     last = np.unique(ordered[np.maximum(np.arange(1, cells) * len(values) // cells, 1) - 1])
     last = last[last < ordered[-1]]
     return last / 2 + ordered[np.searchsorted(ordered, last, "right")] / 2

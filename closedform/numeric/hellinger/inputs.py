@@ -63,4 +63,4 @@ def one_of(value: str, name: str, choices: Collection[str]) -> str:
 
 def require_sample(histogram: Histogram) -> None:
     if not histogram.is_sample:
-        raise InputError("A test needs the sample's size, so the counts must be whole numbers and not proportions.")
+        raise InputError("A test needs the sample's size, so the counts must be whole numbers, below 2^52 in all.")

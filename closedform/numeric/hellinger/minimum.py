@@ -7,6 +7,7 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.hellinger import kernels
 from closedform.numeric.hellinger.cell_model import CellModel
+from closedform.numeric.hellinger.differences import curvature_noise
 from closedform.numeric.hellinger.histogram import Array
 from closedform.numeric.hellinger.scan import best_in_each_row, net_of
 
@@ -18,7 +19,6 @@ CONVERGED = 1e-16  # A Newton step that would gain less than this is the last.
 ROUNDING = 2e-14  # Distances closer than this cannot be ranked.
 STILL_MOVING = 1e-3  # Towards an interior minimum the last step is far shorter, and towards a boundary it stays near 1.
 FLAT = 1e-9  # Below this curvature, a parameter may just as well be at the end of its range.
-NOISE_IN_CURVATURE = 1e6  # What an error in the probabilities, seen in their total, can do to a second derivative.
 LEAST_CURVATURE = 1e-15  # Keeps a step finite along a direction that changes nothing.
 
 
@@ -59,7 +59,7 @@ def _global(model: CellModel, p: Array, h: float) -> Minimum:
     convexity, flat = _descend(model, p[rows], u, h)
     parameters = model.coordinates(u)[0]
     q, distance = _fitted(model, p[rows], parameters, h)
-    isolated = convexity > FLAT + NOISE_IN_CURVATURE * np.abs(q.sum(-1) - 1)
+    isolated = convexity > FLAT + (0 if model.differentiable else curvature_noise(model.at, u))
     found = Minimum(u, parameters, q, distance, ~isolated)
     _try_ends(model, p[rows], h, found, np.flatnonzero(~isolated | flat))
     best = best_in_each_row(rows, found.distance, 1)
@@ -67,7 +67,7 @@ def _global(model: CellModel, p: Array, h: float) -> Minimum:
 
 
 def _descend(model: CellModel, p: Array, u: Array, h: float) -> tuple[Array, Array]:
-    """Move each row of u downhill, in place. Gives the convexity where it came to rest, and whether it is flat there."""
+    """Move each row of u downhill, in place. Gives the convexity where it came to rest, and if it is flat there."""
     active, distance = np.arange(len(u)), kernels.distance(p, model.at(u), h)
     convexity, flat = np.zeros(len(u)), np.ones(len(u), bool)
     for _ in range(MAX_STEPS):
@@ -84,7 +84,7 @@ def _descend(model: CellModel, p: Array, u: Array, h: float) -> tuple[Array, Arr
 
 def _newton_step(gradient: Array, hessian: Array) -> tuple[Array, Array]:
     """Negative curvature is turned positive, so that the step goes downhill. Also gives the least scaled curvature."""
-    usable = np.isfinite(hessian).all((1, 2)) & np.isfinite(gradient).all(-1)
+    usable = np.isfinite(hessian.sum((1, 2)) + gradient.sum(-1))
     gradient, hessian = np.where(usable[:, None], gradient, 0), np.where(usable[:, None, None], hessian, 0)
     scale = np.sqrt(np.abs(np.diagonal(hessian, 0, 1, 2)) + LEAST_CURVATURE)
     curvatures, directions = np.linalg.eigh(hessian / (scale[:, :, None] * scale[:, None, :]))

@@ -61,7 +61,7 @@ def omega_squared(population: Data, model: Model, h: float = 0.5) -> Any:
 
     >>> from closedform.numeric import Histogram
     >>> round(omega_squared(Histogram([0.5, 0.1, 0.4], [0, 1, 2, np.inf]), "Poisson"), 6)
-    0.379437
+    0.418078
     """
     return plain(_omega_squared(fit(population, model, h)))
 
@@ -77,7 +77,7 @@ def power(
 
     >>> from closedform.numeric import Histogram
     >>> round(power(Histogram([0.5, 0.1, 0.4], [0, 1, 2, np.inf]), "Poisson", n=20).power, 4)
-    0.7985
+    0.8343
     """
     fitted, df, critical = _test(population, model, alpha, h, method)
     sizes = _sizes(n, np.shape(fitted.distance))
@@ -95,7 +95,7 @@ def sample_size(
 
     >>> from closedform.numeric import Histogram
     >>> sample_size(Histogram([0.5, 0.1, 0.4], [0, 1, 2, np.inf]), "Poisson").n
-    21
+    19
     """
     fitted, df, critical = _test(population, model, alpha, h, method)
     power, distance = between(power, "power", alpha if method == "noncentral" else 0, 1), _off_the_model(fitted)

@@ -68,8 +68,8 @@ def select(
         pvalue < between(alpha, "alpha", 0, 1), np.where(statistic < 0, "first", "second"), "undecided"
     )
     note = nesting or "Where HI is nan, Γ = 0: the data cannot tell the two fits apart." * bool(degenerate.any())
-    figures = statistic, pvalue, preferred, one.distance - other.distance, variance
-    return Selection(*map(plain, figures), one, other, note)
+    difference = one.distance - other.distance
+    return Selection(plain(statistic), plain(pvalue), plain(preferred), difference, plain(variance), one, other, note)
 
 
 def gamma_squared(population: Data, first: Model, second: Model, h: float = 0.5) -> Any:

@@ -30,8 +30,9 @@ def phi_divergences() -> Comparisons:
     for phi, exact_phi in phis:
         general = distances.phi_divergence().expr.replace(distances.PHI, phi).replace(sp.Limit, sp.limit)
         kernel = generate([general, distances.phi_divergence(phi)], "p q")
-        for label, pair in (inputs.WITH_UNREACHABLE if exact_phi is exact.hellinger_phi else inputs.WITH_EMPTY).items():
-            yield label, kernel(*pair), [exact.divergence(*pair, phi=exact_phi)] * 2
+        pairs = inputs.WITH_UNREACHABLE if exact_phi is exact.hellinger_phi else inputs.WITH_EMPTY
+        for label, (sample, model) in pairs.items():
+            yield label, kernel(sample, model), [exact.divergence(sample, model, phi=exact_phi)] * 2
 
 
 def phi_gradients() -> Comparisons:
@@ -42,7 +43,9 @@ def phi_gradients() -> Comparisons:
 
 
 def _partial(pair: Any, side: int, **options: Any) -> list[Any]:
-    return exact.gradient(lambda v: exact.divergence(*pair[:side], v, *pair[side + 1 :], **options), pair[side])
+    return exact.gradient(
+        lambda v: exact.divergence(pair[0] if side else v, v if side else pair[1], **options), pair[side]
+    )
 
 
 def local_form() -> Comparisons:
@@ -58,7 +61,7 @@ def _curvature_towards(sample: Any, model: Any) -> Any:
 def hellinger_distances() -> Comparisons:
     kernel = generate([distances.hellinger_distance(), distances.penalized_distance()], "p q h")
     for (label, pair), h in product(inputs.WITH_UNREACHABLE.items(), (PENALTY, 3)):
-        yield f"{label}, h = {h}", kernel(*pair, h), [exact.divergence(*pair), exact.divergence(*pair, h)]
+        yield f"{label}, h = {h}", kernel(*pair, h), [exact.divergence(pair[0], pair[1], weight) for weight in (1, h)]
 
 
 def _gradients(model: sp.IndexedBase) -> Comparisons:

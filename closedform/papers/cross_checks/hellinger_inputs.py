@@ -1,7 +1,7 @@
 """Ordinary and hard inputs for the Hellinger cross-checks."""
 
 from closedform.papers.cross_checks import hellinger_references as exact
-from closedform.papers.cross_checks.hellinger_references import Problem
+from closedform.papers.cross_checks.hellinger_references import Problem, Vector
 
 TWO_EMPTY = (0, 1, 3, 5, 4, 4, 0, 3)
 TWO_MINIMA = (9, 2, 1, 0, 0, 0, 5, 3)
@@ -39,7 +39,7 @@ RIVALS = {
 }
 
 # Pairs of probability vectors.
-POSITIVE = {
+POSITIVE: dict[str, tuple[Vector, Vector]] = {
     "ordinary": ((0.2, 0.3, 0.5), (0.25, 0.125, 0.625)),
     "within 1e-9": ((0.25 + 2**-30, 0.75 - 2**-30), (0.25, 0.75)),
     "a cell of 1e-12": ((0.5, 0.25, 0.25), (2**-40, 0.5, 0.5 - 2**-40)),

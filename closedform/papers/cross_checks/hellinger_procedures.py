@@ -1,6 +1,5 @@
 """The fast Hellinger procedures, from counts to result, beside their definitions."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from typing import Any
@@ -9,13 +8,10 @@ import numpy as np
 
 from closedform import numeric
 from closedform.families import Distribution, Geometric, NegativeBinomial, Poisson
-from closedform.papers.cross_check import Comparison
 from closedform.papers.cross_checks import hellinger_inputs as inputs
 from closedform.papers.cross_checks import hellinger_references as exact
-from closedform.papers.cross_checks.hellinger_formulas import normal_root
+from closedform.papers.cross_checks.hellinger_formulas import Comparisons, normal_root
 from closedform.papers.cross_checks.hellinger_references import Problem, mp
-
-Comparisons = Iterator[Comparison]
 
 EDGES = (*range(exact.CELLS), np.inf)
 MODELS: dict[Any, Distribution] = {

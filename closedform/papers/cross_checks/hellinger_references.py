@@ -72,7 +72,7 @@ def divergence(p: Vector, q: Vector, h: Real = 1, phi: Callable[[Real], Real] = 
 
 
 def gradient(f: Callable[[list[Real]], Any], point: Vector) -> list[Any]:
-    """The derivative of a number or a matrix in each coordinate. A coordinate that is 0 is an empty cell, and stays so."""
+    """The derivative of a number or a matrix in each coordinate. One that is 0 is an empty cell, and stays so."""
     point = list(map(mp.convert, point))
 
     def moved(j: int, factor: Real) -> Any:

@@ -1,0 +1,169 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from closedform import InputError
+from closedform.derive import Binomial, Exponential, Geometric, Mixture, NegativeBinomial, Normal, Poisson
+from closedform.numeric import Histogram, cell_probabilities, goodness_of_fit, omega_squared, power, sample_size, select
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+EDGES = [*range(8), np.inf]
+KNOWN = json.loads((Path(__file__).parents[1] / "data/hellinger.json").read_text())
+MODELS = {"poisson": Poisson(), "geometric_from_1": Geometric(), "geometric_from_0": Geometric(start=0)}
+SAMPLE = Histogram([1, 4, 7, 10, 9, 8, 5, 6], EDGES)
+
+
+def close_to(text):
+    return pytest.approx(float(text), rel=1e-10, abs=0)
+
+
+def samples(population, n, count):
+    return Histogram(
+        np.random.default_rng(0).multinomial(n, cell_probabilities(population, EDGES).counts, count), EDGES
+    )
+
+
+def mixed(weight):
+    return Mixture([weight, 1 - weight], [Poisson(4), Geometric(0.2, start=0)])
+
+
+@pytest.mark.parametrize("case", KNOWN["cases"], ids=lambda case: case["name"])
+def test_known_tests(case):
+    data = Histogram(case["counts"], EDGES)
+    for name, known in case["fits"].items():
+        test = goodness_of_fit(data, MODELS[name], case["h"], method="chi2")
+        assert (test.statistic, test.df) == (close_to(known["statistic_2nD"]), known["df"])
+        assert test.pvalue == close_to(known["chi2_p_value"])
+    for name, known in case["poisson_vs"].items():
+        for cells, key in (("all", "all_cells"), ("occupied", "occupied")):
+            choice = select(data, Poisson(), MODELS[name], case["h"], cells=cells)
+            assert choice.difference == close_to(known["difference"])
+            assert (choice.gamma_squared, choice.statistic) == (
+                close_to(known[f"gamma2_{key}"]),
+                close_to(known[f"HI_{key}"]),
+            )
+
+
+@pytest.mark.parametrize("case", KNOWN["power_cases"], ids=lambda case: case["population"])
+def test_known_sample_sizes(case):
+    population, setting = Histogram(list(map(float, case["P"])), EDGES), {"alpha": case["alpha"], "h": case["h"]}
+    assert omega_squared(population, Poisson()) == close_to(case["Omega2"])
+    for method, key in (("noncentral", "noncentral"), ("normal", "correct")):
+        size = sample_size(population, Poisson(), case["power"], method=method, **setting)
+        assert (size.root, size.n) == (close_to(case[f"n_star_{key}"]), case["n0"][key])
+        assert power(population, Poisson(), size.root, method=method, **setting).power == close_to(case["power"])
+    printed = sample_size(population, Poisson(), 1 - case["power"], method="normal", **setting)
+    assert printed.root == close_to(case["n_star_printed"])
+
+
+@pytest.mark.parametrize("name", ["geometric_from_0", "geometric_from_1"])
+def test_the_equidistant_mixture_is_equally_far_from_both(name):
+    known, start = KNOWN["equidistant_weight"][name], int(name[-1])
+    population = Mixture([float(known["pi"]), 1 - float(known["pi"])], [Poisson(4), Geometric(0.2, start)])
+    for model in (Poisson(), MODELS[name]):
+        assert power(cell_probabilities(population, EDGES), model, 1).fit.distance == close_to(known["distance"])
+
+
+def test_the_bootstrap_agrees_with_exact_enumeration():
+    q, n = stats.binom(2, 0.3).pmf(range(3)), 8
+    outcomes = np.array([(a, b, n - a - b) for a in range(n + 1) for b in range(n + 1 - a)])
+    far = np.where(outcomes > 0, (np.sqrt(outcomes / n) - np.sqrt(q)) ** 2, q / 2).sum(-1)
+    exact = stats.multinomial(n, q).pmf(outcomes)[far >= far[20] - 1e-12].sum()
+    test = goodness_of_fit(Histogram(outcomes[20], range(4)), Binomial(2, 0.3), rng=0, replications=40_000)
+    assert (test.method, test.df, test.pvalue) == ("bootstrap", 2, pytest.approx(exact, abs=0.008))
+
+
+def test_the_default_test_holds_its_size_where_the_limit_does_not():
+    data = samples(Poisson(4), 20, 600)
+    assert np.mean(goodness_of_fit(data, Poisson(), h=1, method="chi2").pvalue <= 0.05) > 0.15
+    assert 0.02 < np.mean(goodness_of_fit(data, Poisson(), h=1, rng=0, replications=99).pvalue <= 0.05) < 0.075
+
+
+@pytest.mark.parametrize(("model", "law"), [(Geometric(), stats.geom(0.02)), (Exponential(), stats.expon(scale=3))])
+def test_a_raw_sample_is_tested_on_cells_of_about_equal_probability(model, law):
+    test = goodness_of_fit(law.rvs(1000, random_state=0), model, rng=0, replications=99)
+    shares = np.diff(law.cdf(test.fit.histogram.edges - model.discrete))
+    assert test.fit.histogram.n == 1000
+    assert len(shares) > 25
+    assert shares.max() < 0.06
+    assert test.pvalue > 0.01
+
+
+def test_a_raw_sample_that_is_far_from_the_model_or_outside_it_is_rejected():
+    assert goodness_of_fit(np.random.default_rng(0).geometric(0.2, 100), Poisson(), rng=0).pvalue < 0.01
+    assert goodness_of_fit([0, 1, 1, 2, 3, 5], Geometric()).method == "support"
+    assert goodness_of_fit([0] * 20, Poisson(), rng=0).pvalue == 1
+
+
+def test_a_seed_repeats_the_bootstrap_and_each_sample_gets_its_own_method():
+    data = Histogram([[0, 7, 4, 3, 4, 2, 1, 9], [1, 7, 4, 3, 4, 2, 1, 9], [0, 140, 100, 90, 80, 60, 40, 180]], EDGES)
+    first, again = (goodness_of_fit(data, Geometric(), rng=5) for _ in range(2))
+    assert first.method.tolist() == ["bootstrap", "support", "chi2"]
+    assert first.pvalue.tolist() == again.pvalue.tolist()
+    assert first.pvalue[1] == 0
+
+
+@pytest.mark.parametrize("n", [20, 50, 300])
+def test_selection_holds_its_size_between_equidistant_models(n):
+    choice = select(samples(mixed(0.549963), n, 4000), Poisson(), Geometric(start=0))
+    assert 0.03 < np.mean(choice.preferred != "undecided") < 0.075
+
+
+def test_swapping_the_models_only_flips_the_sign():
+    data = samples(mixed(0.7), 40, 200)
+    one, other = select(data, Poisson(), Geometric(start=0)), select(data, Geometric(start=0), Poisson())
+    assert one.statistic.tolist() == (-other.statistic).tolist()
+    assert ((one.preferred == "first") == (other.preferred == "second")).all()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [(Poisson(), Poisson()), (Poisson(4), Poisson()), (NegativeBinomial(), Poisson()), ("Geometric", Geometric(0.2))],
+)
+def test_nested_models_get_a_statement_and_no_p_value(pair):
+    choice = select(SAMPLE, *pair)
+    assert np.isnan([choice.statistic, choice.pvalue]).all()
+    assert choice.preferred == "undecided"
+    assert "contains" in repr(choice)
+
+
+def test_fits_that_coincide_get_a_statement_and_no_p_value():
+    choice = select([0] * 10, Poisson(), Geometric(start=0))
+    assert np.isnan(choice.pvalue)
+    assert "Γ = 0" in choice.note
+
+
+def test_the_default_sample_size_gives_the_power_in_simulation():
+    size = sample_size(cell_probabilities(mixed(0.75), EDGES), Poisson())
+    tests = goodness_of_fit(samples(mixed(0.75), size.n, 4000), Poisson(), method="chi2")
+    assert np.mean(tests.pvalue < 0.05) == pytest.approx(0.8, abs=0.05)
+
+
+def test_power_runs_from_the_level_to_one():
+    assert power(cell_probabilities(Poisson(3), EDGES), Poisson(), 100).power == pytest.approx(0.05)
+    assert power(SAMPLE, Poisson(), [1e-9, 1e30]).power == pytest.approx([0.05, 1])
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: goodness_of_fit(Histogram([0.5, 0.2, 0.3], [0, 1, 2, np.inf]), Poisson()), "whole numbers"),
+        (lambda: goodness_of_fit(Histogram([5, 2], [0, 1, np.inf]), Poisson()), "no degree of freedom"),
+        (lambda: goodness_of_fit(SAMPLE, Poisson(), method="exact"), "method must"),
+        (lambda: goodness_of_fit(SAMPLE, Poisson(), rng="seed"), "rng must"),
+        (lambda: goodness_of_fit(SAMPLE, Poisson(), replications=0), "replications"),
+        (lambda: select([1, 2, 3], Poisson(), Normal()), "Histogram"),
+        (lambda: select(SAMPLE, Poisson(), Geometric(), alpha=5), "alpha"),
+        (lambda: sample_size(cell_probabilities(Poisson(3), EDGES), Poisson()), "belongs to"),
+        (lambda: sample_size(SAMPLE, Poisson(), power=0.01), "above 0.05"),
+        (lambda: sample_size(SAMPLE, Poisson(), power=80), "below 1"),
+        (lambda: power(SAMPLE, Poisson(), -1), "positive"),
+    ],
+)
+def test_refusals_name_their_cause(attempt, message):
+    with pytest.raises(InputError, match=message):
+        attempt()
