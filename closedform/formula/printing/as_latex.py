@@ -75,6 +75,8 @@ class LatexPrinter(Printer):
             return self.show(args[0], Level.ATOM) + _AFTER[name], Level.POWER
         if name in _WITH_ORDER:
             return _WITH_ORDER[name] % self.show(args[0]) + self.brackets % self.show(args[1])
+        if name == "log" and len(args) == 2:
+            return rf"\log_{{{self.show(args[1])}}}" + self.brackets % self.show(args[0])
         head = _COMMANDS.get((name, len(args))) or _upright("operatorname", name)
         return head + self.brackets % self.listed(args)
 

@@ -7,6 +7,8 @@ from sympy.core.symbol import Str
 
 from closedform.formula.printing.layout import FUNCTION_NAMES, Level, Piece, Printer
 
+_CONSTANTS = {sp.E: "exp(1)", sp.I: "sqrt(-1)", sp.GoldenRatio: "((1 + sqrt(5))/2)"}
+
 
 class TextPrinter(Printer):
     brackets = "(%s)"
@@ -29,7 +31,7 @@ class TextPrinter(Printer):
 
     def _object(self, expr: Any) -> str:
         if not getattr(expr, "_args", ()):
-            return {sp.E: "exp(1)", sp.I: "sqrt(-1)"}.get(expr) or sp.sstr(expr)
+            return _CONSTANTS.get(expr) or sp.sstr(expr)
         name = type(expr).__name__
         return f"{FUNCTION_NAMES.get(type(expr), 'Matrix' if name == 'Entries' else name)}({self.listed(expr._args)})"
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import sympy as sp
 
 from closedform.formula.errors import InputError
-from closedform.formula.names import free_names
+from closedform.formula.names import free_names, walk
 from closedform.formula.reading import nodes
 from closedform.formula.reading.notation import DECLARABLE_CONSTANTS, Notation
 from closedform.formula.reading.objects import exact
@@ -47,15 +47,20 @@ def listed(where: Any) -> tuple[Any, ...]:
 def declared(where: tuple[Any, ...]) -> tuple[Notation, tuple[sp.Basic, ...]]:
     """The notation that `where` declares, and its relations with chains split."""
     parts = [phrase for entry in where if isinstance(entry, str) for phrase in phrases(entry)]
-    notation = _notation(parts)
-    local = replace(notation, mentioned=_IN_CONDITIONS)
-    laws = _distributions(parts, local)
-    local = replace(local, distributions=laws)
-    relations = [relation for entry in where for relation in _relations(entry, local)]
-    names = [free_names(node) for node in (*relations, *(family for _, family in laws))]
-    alone = {name for found in names if len(found) == 1 for name in found} & {"e"}
-    mentioned = frozenset(dict(laws)).union(*names)
-    return replace(local, mentioned=mentioned, variables=notation.variables | alone), tuple(relations)
+    notation = replace(_notation(parts), mentioned=_IN_CONDITIONS)
+    notation = replace(notation, distributions=_distributions(parts, notation))
+    relations = tuple(relation for entry in where for relation in _relations(entry, notation))
+    if "e" not in notation.constants and any(map(_is_only_on_e, relations)):
+        notation = replace(notation, variables=notation.variables | {"e"})
+        relations = tuple(relation for entry in where for relation in _relations(entry, notation))
+    laws = dict(notation.distributions)
+    return replace(notation, mentioned=frozenset(laws).union(*map(free_names, (*relations, *laws.values())))), relations
+
+
+def _is_only_on_e(relation: sp.Basic) -> bool:
+    """A condition on nothing else, as 0 < e < 1 is, shows that e is a variable."""
+    names = {node for node in walk(relation) if node is sp.E or isinstance(node, sp.Symbol | sp.IndexedBase)}
+    return names in ({sp.E}, {sp.Symbol("e")})
 
 
 def _notation(parts: list[Phrase]) -> Notation:
@@ -93,18 +98,10 @@ def _relations(entry: str | sp.Basic, notation: Notation) -> Iterator[sp.Basic]:
         return
     for phrase in phrases(entry):
         try:
-            for statement in phrase.statements(lambda source: _read(source, notation)):
+            for statement in phrase.statements(lambda source: read_text(source, notation)):
                 yield from _split(statement, entry)
         except Unreadable as fault:
             raise InputError(f"In the condition {entry!r}: {fault}.") from None
-
-
-def _read(source: str, notation: Notation) -> sp.Basic:
-    """A condition on no variable but e, as in 0 < e < 1, shows that e is a variable."""
-    reading = read_text(source, notation)
-    if isinstance(reading, sp.Expr) or free_names(reading) or "e" in notation.constants or reading.has(sp.Indexed):
-        return reading
-    return read_text(source, replace(notation, variables=notation.variables | {"e"}))
 
 
 def _split(statement: sp.Basic, entry: Any) -> Iterator[sp.Basic]:

@@ -13,6 +13,7 @@ from closedform.formula.reading.tokens import Token
 LONGEST_RUN = 3  # More letters than this in a row are a name.
 _NOT_PYTHON = re.compile(rf"[\^{pasted.RAISED}]|\b[0-9]+[a-df-z(]|\b[a-z]\(|\)\(")
 _NOT_A_FACTOR = re.compile(r"0[A-Za-z]|[0-9.]+[jJ]$")  # Python's 0x1f and 2j.
+_WITHOUT_BRACKETS = re.compile(r"(?:sin|cos|tan|ln|sqrt)[0-9]*[xyz]")
 _TAKES_BRACKETS = ("(", "[", "'")
 
 
@@ -67,15 +68,18 @@ class Handwriting(Grammar):
         return list(name) if short and self._may_be_several(name) and self._names.issuperset(name) else []
 
     def check_one_name(self, token: Token) -> None:
-        """Refuse the ax of ax^2 + bx + c, and the a_nx of a_nx^n."""
+        """Refuse the first name of ax^2 + bx + c, a_nx^n, ae^x and sinx."""
         name = token.text
+        if "*" not in self.source and _WITHOUT_BRACKETS.fullmatch(name) and not self.notation.knows(name):
+            raise self.error("a function needs brackets, as in sin(x)", token)
         if not self._is_handwritten:
             return
         others = (other for other in self._names - {name} if len(other) == 1 or self._is_pair(other))
         shared = self._is_pair(name) and any(set(name) & set(other) for other in others)
         suffix = name.partition("_")[2]
         glued = len(suffix) > 1 and suffix[0] in INDEX_LETTERS and suffix[1] in "xyz" and not self.notation.knows(name)
-        if shared or glued:
+        scaled_exp = name[1:] == "e" and self.token.text == "**" and self.peek().kind != "number"
+        if shared or glued or (scaled_exp and not self.notation.knows(name)):
             fix = f'write * between factors, or declare "{name} real"'
             raise self.error(f"it is unclear whether {name} is one name or a product: {fix}", token)
 

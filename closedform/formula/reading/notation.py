@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 CONSTANTS = {"pi": sp.pi, "oo": sp.oo, "inf": sp.oo, "EulerGamma": sp.EulerGamma, "Catalan": sp.Catalan}
+CONSTANTS |= dict.fromkeys(("Inf", "infty", "infinity", "Infinity"), sp.oo) | {"zoo": sp.zoo, "nan": sp.nan}
 DECLARABLE_CONSTANTS = {"e": sp.E, "E": sp.E, "i": sp.I, "I": sp.I, "gamma": sp.EulerGamma, "G": sp.Catalan}
 
 

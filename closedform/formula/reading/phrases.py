@@ -97,7 +97,8 @@ def _clauses(text: str) -> list[str]:
             clauses[-1].append(part)
         else:
             waiting.append(part)
-    return [", ".join(clause) for clause in [*clauses, waiting] if clause]
+    *others, last = clauses or [[]]
+    return [", ".join(clause) for clause in [*others, last + waiting]]
 
 
 def _is_complete(part: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.formula.names import INDEX_LETTERS, SHAPES, free_names
+from closedform.formula.names import INDEX_LETTERS, SHAPES, free_names, is_letter
 from closedform.formula.reading import calls, nodes, pasted
 from closedform.formula.reading.grammar import RADICAL
 from closedform.formula.reading.handwriting import Handwriting
@@ -144,11 +144,20 @@ class PlainParser(Handwriting):
         if self.token.text == "(":
             return self._called(token)
         if self.accept("["):
-            indices = self.arguments("]")
-            return moment(name, indices, self.notation) if self._is_moment(name) else nodes.indexed(name, indices)
+            return self._entry(token, self.arguments("]"))
         if self.token.text == "'":
             return self._primed(token)
         return self._alone(name)
+
+    def _entry(self, token: Token, indices: list[Any]) -> sp.Basic:
+        name = token.text
+        if self._is_moment(name):
+            return moment(name, indices, self.notation)
+        entry = nodes.indexed(name, indices)
+        called = name.lower() in calls.TABLE or name in ("sqrt", "Sqrt", "E", "Var")
+        if called and not self.notation.knows(name) and not free_names(entry) <= INDEX_LETTERS and _is_wordy(name):
+            raise self.error(f'a function takes round brackets; for entries, declare "{name} indexed"', token)
+        return entry
 
     def _alone(self, name: str) -> sp.Basic:
         if len(name) == 1:
@@ -230,6 +239,11 @@ class PlainParser(Handwriting):
         point = nodes.value(self.sum())
         self.expect(")")
         return calls.derivative_at(lambda x: self._applied(token.text, [x]), point, sp.Integer(order))
+
+
+def _is_wordy(name: str) -> bool:
+    """Unlike beta and gamma, which are as often variables."""
+    return name in ("E", "Gamma") or not is_letter(name)
 
 
 def _indices(suffix: str) -> list[sp.Expr]:

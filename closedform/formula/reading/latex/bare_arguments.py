@@ -15,7 +15,9 @@ from closedform.formula.reading.tokens import Token
 if TYPE_CHECKING:
     from closedform.formula.reading.latex.parser import LatexParser
 
+MOST_FACTORS = 8  # Nobody leaves a longer argument without brackets.
 _UNCLEAR = "it is unclear how far the argument of {} reaches: put it in brackets"
+_LOGARITHMS = ("log", "ln")
 _OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim")
 
 
@@ -26,15 +28,22 @@ def read(p: LatexParser, function: Token) -> sp.Expr:
     if len(factors) > 1:
         p.doubt(_UNCLEAR.format(function.text), factors[1].token)
     while p.at_operand() and not _at_function(p):
-        verdict = _continues(p, function.text, factors)
+        verdict = _continues(p, function.text, factors) if len(factors) < MOST_FACTORS else None
         if verdict is None:
             p.doubt(_UNCLEAR.format(function.text))
         if not verdict:
             break
         factors += p.factor()
+    if function.text in _LOGARITHMS and factors[-1].node.is_Function and _at_further_function(p):
+        p.doubt(_UNCLEAR.format(function.text))
     if p.token.text == "/" and p.peek().kind != "word" and factors[0].token.text != "{":
         p.doubt(_UNCLEAR.format(function.text))
     return multiplied(factors)
+
+
+def _at_further_function(p: LatexParser) -> bool:
+    r"""As in \ln\Gamma(a)\Gamma(b), which may be the logarithm of a product."""
+    return p.at_operand() and p.position not in p.spaced and p.token.text not in (*_LOGARITHMS, r"\frac", "e")
 
 
 def _at_function(p: LatexParser) -> bool:
@@ -58,7 +67,7 @@ def _continues(p: LatexParser, function: str, factors: list[Factor]) -> bool | N
         return None if periodic and (constant or (token.kind in NAMES and p.peek().text != "^")) else False
     if token.text == "e" and p.peek().text == "^":
         return None if constant else False
-    if last.token.text == "{" and not _is_fraction(last):
+    if (last.token.text == "{" and not _is_fraction(last)) or "}" in p.source[p.peek(-1).end : token.start]:
         return None
     if token.kind not in NAMES:
         return (periodic and constant) or None
@@ -68,11 +77,11 @@ def _continues(p: LatexParser, function: str, factors: list[Factor]) -> bool | N
 
 
 def _is_joined(p: LatexParser, periodic: bool) -> bool:
-    r"""Whether the next name is written as a part of one monomial, unlike in \sin{x}y and \log p_i q_i."""
+    r"""Whether the next name is written as a part of one monomial, unlike in \log p_i q_i."""
     before = p.peek(-1)
     between = p.source[before.end : p.token.start]
-    if "}" in between or periodic:
-        return "}" not in between
+    if periodic:
+        return True
     parted = before.text == "}" or (between and len(before.text) == 1 and before.kind in NAMES)
     return not parted and (p.peek().text != "^" or len(p.inside(p.position + 2)) == 1)
 
@@ -85,7 +94,7 @@ def _is_fraction(factor: Factor) -> bool:
 def check_what_follows(p: LatexParser, function: Token, args: list[Any]) -> None:
     r"""Brackets may hold only a part of the argument: handbooks write \cos(2n+1)x and \ln(1-p)^n."""
     compound = len(args) == 1 and isinstance(args[0], sp.Add | sp.Mul)
-    if function.text in ("log", "ln") and (p.token.text == "!" or (p.token.text == "^" and compound)):
+    if function.text in _LOGARITHMS and (p.token.text == "!" or (p.token.text == "^" and compound)):
         p.doubt(r"this may apply to the logarithm or to its argument: write (\log(x))^2 or \log((x)^2)")
     if function.text in TRIGONOMETRIC and isinstance(args[0], sp.Add) and p.at_operand() and not _at_function(p):
         angle = p.token.kind in NAMES and not (p.token.text == "e" or p.peek().text == "^")

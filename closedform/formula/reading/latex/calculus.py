@@ -8,7 +8,7 @@ import sympy as sp
 
 from closedform.formula.names import free_names, walk
 from closedform.formula.reading import calls, nodes
-from closedform.formula.reading.latex import letters, operators, scripts
+from closedform.formula.reading.latex import functions, letters, operators, scripts
 from closedform.formula.reading.latex.terms import Factor, Span, check_term, multiplied
 from closedform.formula.reading.latex.vocabulary import GROUPING, NAMES
 from closedform.formula.reading.tokens import Token
@@ -33,8 +33,10 @@ def _is_differential(p: LatexParser, at: int) -> bool:
     name = p.tokens[at + 1]
     if name.kind not in NAMES or (name.text == "d" and not p.upright_d):
         return False
-    after = p.tokens[_after_variable(p, at + 1)].text
-    return after != "^" and not (after == "(" and (name.text in _MEASURES or name.text in p.notation.functions))
+    after = _after_variable(p, at + 1)
+    if p.tokens[after].text != "(" or after not in p.partner:
+        return p.tokens[after].text != "^"
+    return not (name.text in _MEASURES | p.notation.functions or functions.is_lone(p, p.inside(after)))
 
 
 def _after_variable(p: LatexParser, at: int) -> int:
@@ -48,7 +50,9 @@ def _after_variable(p: LatexParser, at: int) -> int:
 def _differential(p: LatexParser) -> None:
     braced = p.accept("{")
     p.take()
-    name = nodes.variable(letters.variable(p)[0])
+    token, name = p.token, nodes.variable(letters.variable(p)[0])
+    if name.name[0].isupper() and name.name.endswith(("_s", "_t")):
+        p.doubt("integrals with respect to a process are not read", token)
     p.seen.continuous.add(name.name)
     p.differentials.append(name)
     if braced:
@@ -89,7 +93,8 @@ def integral(p: LatexParser) -> list[Factor]:
     body = _integrand(p, earlier, token)
     p.integrals -= 1
     name = p.differentials.pop(earlier)
-    if stated not in (None, name) or (len(p.differentials) > earlier and not p.integrals):
+    surplus = len(p.differentials) > earlier or _is_differential(p, p.position)
+    if stated not in (None, name) or (surplus and not p.integrals):
         raise p.error("the differentials do not match the integral signs", token)
     node = calls.integral(body, nodes.bare(sp.Tuple, name, *ends) if ends else name)
     outside = frozenset({name.name} - free_names(node))

@@ -78,7 +78,8 @@ def _note_variable(p: LatexParser, name: Name) -> None:
     token, full = name.token, name.full
     is_function = full in p.notation.functions or full in p.known.called
     if name.scripts.primes and full not in p.notation.matrices:
-        if is_function or (p.known.continuous and not p.notation.knows(f"{full}prime")):
+        suspect = p.known.continuous or name.scripts.primes > 1 or full in (*_ALWAYS_FUNCTIONS, "y")
+        if is_function or (suspect and not p.notation.knows(name.stem + "prime" * name.scripts.primes)):
             p.doubt(f"a derivative needs its argument, as in {full}'(x)", token)
         return
     if is_function:
@@ -87,6 +88,8 @@ def _note_variable(p: LatexParser, name: Name) -> None:
     (p.seen.bold if token.kind == "bold" else p.seen.light).add(full)
     if full in p.known.bold and full in p.known.light:
         p.doubt(f"bold and plain {full} have one name: rename one of them", token)
+    if token.kind == "bold" and not p.notation.knows(name.stem) and (p.at_operand() or p.token.text == "*"):
+        p.doubt(f'a bold factor may be a matrix: declare "{name.stem} matrix" or "{name.stem} real"', token)
     if _may_be_operator(p, name):
         p.doubt(f'{full} may act on what follows it: add brackets or \\cdot, or declare "{full} real"', token)
 
@@ -177,20 +180,22 @@ def _ends_a_word(p: LatexParser, name: Name) -> bool:
 def _user_function(p: LatexParser, name: Name) -> sp.Basic:
     found = name.scripts
     full, indices = subscripts.resolve(p, name.stem, found.below) if found.below else (name.stem, [])
-    if found.above and _is_stray_letter(p, found.above):
-        letter = p.tokens[found.above.start].text
-        if full == name.stem or len(letter) > 1:
-            fix = f'declare "{full}_{letter} function" or "{letter} real"'
-            p.doubt(f"this may be a label or a power: {fix}", name.token)
-        full, found.above = f"{full}_{letter}", None
+    if found.above and _is_label(p, name, full, found.above):
+        full, found.above = f"{full}_{p.tokens[found.above.start].text}", None
     return functions.user_call(p, full, indices, found, name.token)
 
 
-def _is_stray_letter(p: LatexParser, above: range) -> bool:
-    """One letter that is a variable nowhere else, as the N of B_{21}^N(x)."""
-    token = p.tokens[above.start]
-    known = token.text in p.known.alone | p.known.index_letters or p.notation.is_variable(token.text)
-    return len(above) == 1 and token.kind in NAMES and not known
+def _is_label(p: LatexParser, name: Name, full: str, above: Span) -> bool:
+    """Whether a function's superscript is a label: a Latin letter, used nowhere else, as in B_{21}^N(x)."""
+    letter = p.tokens[above.start].text
+    if len(above) > 1 or p.tokens[above.start].kind not in NAMES:
+        return False
+    if letter in p.known.index_letters | p.known.counters or p.notation.is_variable(letter):
+        return False
+    stray, may_be_label = letter not in p.known.alone, full != name.stem and len(letter) == 1
+    if stray != may_be_label:
+        p.doubt(f'this may be a label or a power: declare "{full}_{letter} function" or "{letter} real"', name.token)
+    return stray
 
 
 def _is_needed(p: LatexParser, span: Span) -> bool:

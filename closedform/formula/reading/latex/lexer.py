@@ -51,8 +51,7 @@ class _Lexer:
         if text in words.SIZES:
             return self._sized(token, rest)
         if text in words.SWITCHES:
-            scope = Group([rest.popleft() for _ in range(len(rest))], token.start, token.end)
-            return self._in_font(token._replace(text=words.SWITCHES[text]), scope)
+            return self._in_font(token._replace(text=words.SWITCHES[text]), _scope(token, rest))
         if text in _FONTS:
             return self._in_font(token, self._argument(token, rest))
         if text in words.ACCENT_COMMANDS:
@@ -162,7 +161,7 @@ class _Lexer:
         if font.text in words.ALPHABETS or (font.text in words.BOLD and spelled == "1"):
             return [runs.in_alphabet(whole, words.ALPHABETS.get(font.text, "bb"))]
         if font.text in words.BOLD:
-            return [t._replace(kind="bold") if t.kind in NAMES else t for t in self.flat(group.items, "upright")]
+            return [t._replace(kind="bold") if t.kind in NAMES else t for t in self.flat(group.items)]
         if font.text in words.TEXT:
             inside = self.source[group.start + 1 : group.end - 1]
             padded = inside != inside.strip()
@@ -170,10 +169,18 @@ class _Lexer:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", whole.text) or "_" in map(text_of, group.items):
             return self.flat(group.items, "upright")
         if font.text == r"\mathit":
-            return [whole._replace(kind="upright" if len(whole.text) > 1 else "italic")]
+            return [whole._replace(kind="italic")]
         tokens = runs.upright(whole, self.notation)
         named = font.text == r"\operatorname" and len(whole.text) > 1 and not self.notation.knows(whole.text)
         return [whole._replace(kind="word")] if named and tokens[0].kind != "word" else tokens
+
+
+def _scope(switch: Token, rest: Items) -> Group:
+    r"""What \rm applies to: the rest of its group, or the group that follows it."""
+    if rest and isinstance(group := rest[0], Group):
+        rest.popleft()
+        return group
+    return Group([rest.popleft() for _ in range(len(rest))], switch.start, switch.end)
 
 
 def _is_operand(item: Token | Group | None) -> bool:

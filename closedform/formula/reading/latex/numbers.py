@@ -51,7 +51,7 @@ def check_juxtaposition(p: LatexParser) -> None:
 
 def _is_raised(p: LatexParser) -> bool:
     ahead = 1
-    while p.peek(ahead).kind == "digit":
+    while p.peek(ahead).kind == "digit" and p.position + ahead not in p.spaced:
         ahead += 1
     return p.peek(ahead).text == "^"
 

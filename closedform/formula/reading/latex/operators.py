@@ -73,7 +73,8 @@ def _ranges(p: LatexParser, below: Span, above: Span | None, token: Token) -> li
         if p.tokens[above.start].text == "[" and p.partner.get(above.start) == above.stop - 1:
             p.doubt(r"these brackets may mean the whole part: write \lfloor and \rfloor", p.tokens[above.start])
         high = p.value(above)
-        return [(nodes.variable(name), last.rhs, high) for name in (*others, last.lhs)]
+        ends = [nodes.copied(end) if others else end for end in (last.rhs, high)]
+        return [(nodes.variable(name), ends[0], ends[1]) for name in (*others, last.lhs)]
     steps = last.args if isinstance(last, nodes.Chain) else ()
     if not others and isinstance(last, sp.Ge | sp.Gt):
         return [(nodes.variable(last.lhs), _inward(last.rhs, last, 1), p.value(above) if above else sp.oo)]
@@ -86,7 +87,7 @@ def _nested_ranges(steps: tuple[Any, ...]) -> list[Range]:
     """From 1 ≤ i < j ≤ n: j runs from 2 to n, and i from 1 to j - 1."""
     ranges, low = [], steps[0].lhs
     for before, after in pairwise(steps):
-        low = _inward(low, before, 1)
+        low = _inward(nodes.copied(low), before, 1)
         ranges.append((nodes.variable(before.rhs), low, _inward(after.rhs, after, -1)))
     return ranges[::-1]
 

@@ -8,8 +8,16 @@ import sympy as sp
 from closedform.formula.errors import InputError
 from closedform.formula.names import free_names
 from closedform.formula.reading import calls, nodes
-from closedform.formula.reading.grammar import RADICAL, Grammar
-from closedform.formula.reading.latex import calculus, environments, functions, letters, numbers, operators, scripts
+from closedform.formula.reading.grammar import Grammar
+from closedform.formula.reading.latex import (
+    calculus,
+    functions,
+    letters,
+    numbers,
+    operators,
+    primaries,
+    scripts,
+)
 from closedform.formula.reading.latex import vocabulary as words
 from closedform.formula.reading.latex.spacing import partners
 from closedform.formula.reading.latex.terms import Factor, Span, check_term, multiplied, out_of_reach
@@ -20,7 +28,6 @@ from closedform.formula.reading.tokens import END, Token
 
 _OPERATORS = (r"\sum", r"\prod", r"\int", r"\lim", r"\partial")
 _OPERAND_SIGNS = {*words.BRACKETS, *_OPERATORS, r"\frac", r"\binom", r"\sqrt", "√", r"\infty", r"\overline", r"\bar"}
-_ENCLOSING = {r"\lfloor": "floor", r"\lceil": "ceiling"}
 
 
 class LatexParser(Grammar):
@@ -42,7 +49,7 @@ class LatexParser(Grammar):
     def unexpected(self, wanted: str) -> InputError:
         token = self.token
         if token.kind == "prose":
-            fix = f'write \\{token.text} for a command, space out a product, or declare "{token.text} real"'
+            fix = "give a command its backslash, space out a product, or declare a name"
             return self.error(f"'{token.text[:30]}' is not mathematics that can be read: {fix}")
         if token.text in words.ADVICE and (token.text not in ",;" or self.depth == 0):
             return self.error(words.ADVICE[token.text])
@@ -181,78 +188,8 @@ class LatexParser(Grammar):
             return functions.applied(self)
         if token.kind == "digit" or (token.text == "." and self.peek().kind == "digit"):
             return numbers.number(self)
-        if token.text in _PRIMARIES:
-            return _PRIMARIES[token.text](self)
+        if token.text in primaries.RULES:
+            return primaries.RULES[token.text](self)
         if token.text.startswith("\\") and token.text[1:].isalpha() and token.text not in words.ADVICE:
             raise self.error(f"{self.written(token)[:30]} is not a command that can be read here")
         raise self.unexpected("a value")
-
-    def bracketed(self) -> Any:
-        opener, span = self.token, self.inside()
-        if table := environments.in_brackets(self, opener, span):
-            return table
-        self.skip()
-        if opener.text in ("[", r"\{") and len(span) == 1 and self.token.text != "_":
-            self.doubt(r"these brackets may mean a whole or fractional part: write \lfloor x \rfloor, or (x)", opener)
-        node = self.within(span, self.content if opener.kind == "sized" or opener.text == "{" else self.statement)
-        if opener.text in _ENCLOSING:
-            return calls.call(_ENCLOSING[opener.text], [node])
-        if opener.text == "[" and isinstance(node, nodes.STATEMENTS):
-            return calls.indicator(node)
-        if opener.text == r"\left." and self.token.text != "_":
-            raise self.error(r"a bar needs the point at which to evaluate, as in \right|_{x=0}")
-        return calls.absolute(node, self.notation) if opener.text == r"\lvert" else node
-
-    def _absolute(self) -> sp.Basic:
-        self.take()
-        outer, self.in_bars, self.integrals = (self.in_bars, self.integrals), True, 0
-        node = self.sum()
-        self.expect("|")
-        self.in_bars, self.integrals = outer
-        return calls.absolute(node, self.notation)
-
-    def _fraction(self) -> sp.Expr:
-        self.take()
-        above, below = self.skip(), self.skip()
-        return nodes.quotient(calculus.numerator(self, above), self.value(below))
-
-    def _binomial(self) -> sp.Basic:
-        self.take()
-        return calls.call("binomial", [self.value(self.skip()), self.value(self.skip())])
-
-    def _root(self) -> sp.Expr:
-        self.take()
-        degree = self.value(self.skip()) if self.token.text == "[" else sp.Integer(2)
-        return nodes.root(self.value(self.skip()), degree)
-
-    def _radical(self) -> sp.Basic:
-        self.take()
-        self.descend()
-        bracketed, radicand = self.token.text in words.BRACKETS, self.primary()
-        if not bracketed and (self.at_operand() or self.token.text == "!" or isinstance(radicand, sp.Pow)):
-            raise self.error(RADICAL)
-        return calls.call("sqrt", [radicand])
-
-    def _infinity(self) -> sp.Expr:
-        self.take()
-        return sp.oo
-
-    def _conjugate(self) -> sp.Basic:
-        if not self.notation.complexes:
-            raise self.error('a bar over a formula may be a mean or a conjugate: write a sum, or declare "z complex"')
-        self.take()
-        return calls.call("conjugate", [self.value(self.skip())])
-
-
-_PRIMARIES: dict[str, Callable[[LatexParser], Any]] = {
-    **dict.fromkeys(words.BRACKETS, LatexParser.bracketed),
-    r"\begin": environments.table,
-    "|": LatexParser._absolute,
-    r"\frac": LatexParser._fraction,
-    r"\binom": LatexParser._binomial,
-    r"\sqrt": LatexParser._root,
-    "√": LatexParser._radical,
-    r"\infty": LatexParser._infinity,
-    r"\overline": LatexParser._conjugate,
-    r"\bar": LatexParser._conjugate,
-}

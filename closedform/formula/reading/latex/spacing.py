@@ -107,4 +107,6 @@ def partners(tokens: list[Token]) -> dict[int, int]:
             opened.append(position)
         elif opened and token.text in (words.BRACKETS[tokens[opened[-1]].text], r"\right."):
             found[opened.pop()] = position
+        elif opened and tokens[opened[-1]].text + token.text in ("(]", "[)"):  # An interval.
+            opened.pop()
     return found
