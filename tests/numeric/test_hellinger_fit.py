@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -86,6 +87,16 @@ def test_an_outlier_is_ignored_and_costs_few_cells(outlier, h, rate):
     fitted = fit(np.repeat([0, 1, 2, outlier], [23, 7, 3, 1]), "poisson", h)
     assert fitted.params["rate"] == pytest.approx(rate, abs=5e-6)
     assert fitted.histogram.counts.size < 20
+
+
+def test_the_distance_keeps_its_digits_at_a_huge_rate():
+    fitted = fit([10**11], Poisson())
+    with mpmath.workdps(40):
+        x = mpmath.mpf(10**11)
+        mass = mpmath.exp(x * mpmath.log(x) - x - mpmath.loggamma(x + 1))
+        assert fitted.distance == pytest.approx(float(2 * (1 - mpmath.sqrt(mass)) ** 2 + 1 - mass), abs=1e-11)
+    assert fitted.params["rate"] == pytest.approx(1e11, rel=1e-8)
+    assert np.isnan(fitted.stderr["rate"])
 
 
 def test_the_larger_of_two_far_clusters_wins():

@@ -84,8 +84,9 @@ def _take(array, axes, *indices):
     return np.append(array, np.nan)[np.where(found, rows + flat, -1).astype(int)]''',
     "_sum": '''
 def _sum(terms, axis):
-    """NumPy adds pairwise only along a contiguous axis."""
-    return np.ascontiguousarray(terms if axis == -1 else np.moveaxis(terms, axis, -1)).sum(-1)''',
+    """NumPy adds pairwise only along a contiguous axis, and is slow along a short one."""
+    terms = np.ascontiguousarray(terms if axis == -1 else np.moveaxis(terms, axis, -1))
+    return np.einsum("...i->...", terms) if terms.shape[-1] <= 16 else terms.sum(-1)''',
     "_stack": """
 def _stack(shape, *entries):
     stacked = np.stack(np.broadcast_arrays(*entries), -1)

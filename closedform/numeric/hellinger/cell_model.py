@@ -1,6 +1,5 @@
 """A model over given cells: its probabilities and their derivatives, generated from the family's formulas."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,12 +9,13 @@ import sympy as sp
 from closedform.derive.hellinger import cells
 from closedform.families import Distribution
 from closedform.formula.errors import InputError
-from closedform.numeric.codegen.kernel import generate
+from closedform.numeric.codegen.kernel import Kernel, generate
 from closedform.numeric.hellinger.coordinates import coordinates_of
 from closedform.numeric.hellinger.differences import derivatives_by_differences
 from closedform.numeric.hellinger.histogram import Array
 
 LOST_MASS = 1e-7  # Probabilities whose total is further than this from 1 have lost their digits, and count as nan.
+LARGE_VALUE = 1e4  # The mass at x has a relative error of about x·log(x) roundings: 1e-11 here.
 NEGLIGIBLE = 1e-150  # A cell this improbable moves no distance, but would overflow the Hessian.
 
 
@@ -48,6 +48,7 @@ class CellModel:
         self.coordinates = coordinates_of(model, edges)
         low, high = _ends(model, edges)
         one = self.reached & model.discrete & (high == low + 1)
+        self._values = np.where(one, high, 0)
         wide = self.reached & ~one
         groups = [(True, one, (high[one],)), (False, wide, (low[wide], high[wide]))]
         self._groups = [group for group in groups if group[1].any()]
@@ -59,8 +60,17 @@ class CellModel:
     def probabilities(self, parameters: Array) -> Array:
         q = np.zeros((len(parameters), self.cells))
         for single, chosen, ends in self._groups:
-            q[:, chosen] = _value_kernel(self.model, single)(*ends, *parameters.T[..., None])
+            q[:, chosen] = _value_kernel(self.model, single).unguarded(*ends, *parameters.T[..., None])
         return np.where(np.abs(q.sum(-1, keepdims=True) - 1) < LOST_MASS, np.maximum(q, 0), np.nan)
+
+    def repaired(self, parameters: Array, q: Array) -> Array:
+        """q, with the masses of large integers from the guarded kernel: their logarithms cancel to few digits."""
+        doubtful = (np.abs(self._values) > LARGE_VALUE) & (q > NEGLIGIBLE) & np.isfinite(parameters.sum(-1))[:, None]
+        (rows, columns), q = np.nonzero(doubtful), q.copy()
+        if len(rows):
+            masses = _value_kernel(self.model, True)(self._values[columns], *parameters[rows].T)
+            q[rows, columns] = np.where(np.isnan(masses), q[rows, columns], masses)  # nan at an open end of a range.
+        return q
 
     def at(self, u: Array) -> Array:
         return self.probabilities(self.coordinates(u)[0])
@@ -82,7 +92,7 @@ class CellModel:
         q, dq, d2q = (np.zeros((len(u), self.cells, *(self.k,) * order)) for order in range(3))
         for single, chosen, ends in self._groups:
             kernel: Any = _derivative_kernel(self.model, single)
-            q[:, chosen], row, d2q[:, chosen] = kernel(*ends, *parameters.T[..., None])
+            q[:, chosen], row, d2q[:, chosen] = kernel.unguarded(*ends, *parameters.T[..., None])
             dq[:, chosen] = row[..., 0, :]
         d2q = d2q * (slope[:, :, None] * slope[:, None, :])[:, None] + (dq * bend[:, None])[..., None] * np.eye(self.k)
         return q, dq * slope[:, None], d2q
@@ -99,21 +109,21 @@ def _cell_model(model: Distribution, edges: tuple[float, ...]) -> CellModel:
 
 
 @lru_cache(cells.REMEMBERED_MODELS)
-def _value_kernel(model: Distribution, single: bool) -> Callable[..., Any]:
+def _value_kernel(model: Distribution, single: bool) -> Kernel:
     return _kernel(cells.cell_probability(model, single), model, single)
 
 
 @lru_cache(cells.REMEMBERED_MODELS)
-def _derivative_kernel(model: Distribution, single: bool) -> Callable[..., Any] | None:
+def _derivative_kernel(model: Distribution, single: bool) -> Kernel | None:
     if cells.jacobian(model, single).expr.has(sp.Derivative, sp.meijerg):
         return None
     return _kernel([f(model, single) for f in (cells.cell_probability, cells.jacobian, cells.curvature)], model, single)
 
 
-def _kernel(formulas: Any, model: Distribution, single: bool) -> Callable[..., Any]:
+def _kernel(formulas: Any, model: Distribution, single: bool) -> Kernel:
     """Wherever a family's formula is used the variable is in its support, which lets the rewrites go to log space."""
     variables, (least, greatest) = cells.cell_variables(model, single), model.support
     inside = [x >= least for x in variables if least.is_finite] + [
         x <= greatest for x in variables if greatest.is_finite
     ]
-    return generate(formulas, (*variables, *model.free), inside).unguarded
+    return generate(formulas, (*variables, *model.free), inside)

@@ -48,7 +48,8 @@ class Fit:
         """The sandwich estimate, which holds under a wrong model. It is nan on a boundary, or without a sample size."""
         model, n = self.cell_model, np.reshape(self.histogram.n, -1)
         covariance = np.full((len(n), model.k, model.k), np.nan)
-        inside = ~np.reshape(self.on_boundary, -1) & self.histogram.is_sample
+        varied = np.count_nonzero(self.histogram.counts, axis=-1) > 1  # One occupied cell shows nothing of the spread.
+        inside = np.reshape(varied & np.logical_not(self.on_boundary), -1) & self.histogram.is_sample
         if model.k and inside.any():
             p = self.histogram.proportions.reshape(-1, model.cells)
             covariance[inside] = _sandwich(model, p[inside], self._u[inside], self.h) / n[inside, None, None]
@@ -92,7 +93,10 @@ def fit_on(histogram: Histogram, model: Distribution, h: float) -> Fit:
     cells, h = cell_model(model, histogram.edges), between(h, "h")
     if cells.df < 0:
         raise InputError(f"{model} reaches only {cells.reached.sum()} of the cells: too few to fit its parameters.")
-    found = minimum(cells, histogram.proportions.reshape(-1, cells.cells), h)
+    p = histogram.proportions.reshape(-1, cells.cells)
+    found = minimum(cells, p, h)
+    repaired = cells.repaired(found.parameters, found.q)
+    found = found._replace(q=repaired, distance=kernels.distance(p, repaired, h))
     batch = histogram.counts.shape[:-1]
     _, parameters, q, distance, on_boundary = Minimum(*(a.reshape(batch + a.shape[1:]) for a in found))
     params = {parameter.name: plain(parameters[..., j]) for j, parameter in enumerate(model.free)}

@@ -18,7 +18,8 @@ MAX_BISECTIONS = 64
 
 def regrouped(sample: ArrayLike, pilot: Fit) -> Histogram:
     """The sample in cells of about equal probability under a first fit, unless that is too concentrated to cut up."""
-    if pilot.on_boundary:
+    point_mass = pilot.on_boundary and not pilot.model.discrete
+    if point_mass or not np.isfinite(list(pilot.params.values())).all():
         return pilot.histogram
     count = default_cell_count(pilot.histogram.n)
     edges, q, reached = _fine_cells(pilot, 1 / (FINENESS * count))
