@@ -154,11 +154,11 @@ def hypergeometric(upper: Any, lower: Any, z: sp.Basic) -> sp.Expr:
     return applied(sp.hyper, *(bare(TupleArg, *map(value, part)) for part in lists), value(z))
 
 
-def extreme(head: Any, first: Any, *others: Any) -> sp.Expr:
-    args = [value(arg) for arg in (first, *others)]
+def extreme(head: Any, first: Any, second: Any, *others: Any) -> sp.Expr:
+    args = [value(arg) for arg in (first, second, *others)]
     node = bare(head, *args)
     node._argset = frozenset(args)
-    return node if others else first
+    return node
 
 
 def matrix(rows: Any, first: Any = None, second: Any = None) -> sp.Expr:

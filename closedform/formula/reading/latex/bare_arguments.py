@@ -81,7 +81,8 @@ def _is_joined(p: LatexParser, periodic: bool) -> bool:
     before = p.peek(-1)
     between = p.source[before.end : p.token.start]
     if periodic:
-        return True
+        after_fraction = before.text == "}" and p.peek().text in ("_", "^")
+        return not (after_fraction or before.text in ("theta", "phi"))
     parted = before.text == "}" or (between and len(before.text) == 1 and before.kind in NAMES)
     return not parted and (p.peek().text != "^" or len(p.inside(p.position + 2)) == 1)
 

@@ -105,6 +105,8 @@ def _integrand(p: LatexParser, earlier: int, token: Token) -> sp.Expr:
     """Up to the differential, or to the end of the term if that comes first or stands in a fraction."""
     if at_differential(p):
         return multiplied(_around_differentials(p))
+    if p.token.text == "{" and has_differential(p, p.inside()):
+        return numerator(p, p.skip())
     terms: list[sp.Expr] = []
     while not terms or (p.token.text in ("+", "-") and len(p.differentials) == earlier):
         negated = p.token.text in ("+", "-") and p.take().text == "-"
@@ -151,6 +153,14 @@ def at_derivative(p: LatexParser) -> bool:
     below = p.inside(p.inside(p.position + 1).stop + 1)
     start = below.start + (p.tokens[below.start].text == "{")
     return not p.has_sign(below) and p.tokens[start].text == p.peek(2).text and p.tokens[start + 1].kind in NAMES
+
+
+def check_quotient(p: LatexParser, above: Span, below: Span) -> None:
+    r"""Any other quotient of differentials, such as d\ln y over d\ln x, must not cancel its d."""
+    starts = [[text for text in p.texts(span[:4]) if text != "{"][:2] for span in (above, below)]
+    differentials = all(start[:1] == ["d"] and start[1:] != ["_"] for start in starts) and len(below) > 1
+    if differentials and not (p.has_sign(above) or p.has_sign(below) or p.notation.is_variable("d")):
+        p.doubt(r'write a derivative as \frac{d}{dx} with a plain variable, or declare "d real"', p.tokens[above.start])
 
 
 def derivative(p: LatexParser) -> list[Factor]:

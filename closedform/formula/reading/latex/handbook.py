@@ -70,7 +70,7 @@ def _with_subscript(p: LatexParser, name: Name) -> sp.Basic | None:
         return functions.finished(p, lambda args: _incomplete_beta(letter, x, *args), found, name.token)
     if count > 1 or not _is_order(p, name, below):
         return None
-    if functions.is_order(p, found.above) and letter in ("L", "C", "P"):
+    if functions.is_order(p, found.above) and letter in ("L", "C", "P", "H"):
         return _with_parameters(p, name)
     if (letter == "E" and p.texts(below) == ["1"]) or (letter == "psi" and p.texts(below)[0].isdigit()):
         return functions.known_call(p, "expint" if letter == "E" else "polygamma", [p.value(below)], found, name.token)

@@ -30,7 +30,8 @@ class _Lexer:
         while rest:
             item = rest.popleft()
             if isinstance(item, Group):
-                tokens += _with_braces(self.flat(item.items, font), item, needed=False)
+                before, after = tokens[-1].text if tokens else "", text_of(rest[0]) if rest else ""
+                tokens += _loose(self._group(item, font), item, before, after)
             elif item.text == "$" and font in ("text", "math"):
                 font = "math" if font == "text" else "text"
             elif item.kind == "run":
@@ -39,6 +40,18 @@ class _Lexer:
             else:
                 tokens += self._command(item, rest)
         return tokens
+
+    def _group(self, group: Group, font: str) -> list[Token]:
+        r"""What a group holds, without doubled braces, and with {a \over b} as \frac{a}{b}."""
+        items = group.items
+        if len(items) == 1 and isinstance(items[0], Group):
+            return self._group(items[0], font)
+        texts = list(map(text_of, items))
+        at = texts.index(r"\over") if texts.count(r"\over") == 1 else 0
+        if not at or texts[:at].count(r"\left") != texts[:at].count(r"\right"):
+            return self.flat(items, font)
+        above, below = group._replace(items=items[:at]), group._replace(items=items[at + 1 :])
+        return self.flat([Token("sign", r"\frac", items[at].start, items[at].end), above, below], font)
 
     def _command(self, token: Token, rest: Items) -> list[Token]:
         text = token.text
@@ -99,7 +112,7 @@ class _Lexer:
             self._check_unbraced(token, rest)
         for _ in range(words.ARGUMENT_COUNTS[token.text]):
             group = self._argument(token, rest)
-            tokens += _with_braces(self.flat(group.items, "subscript" if token.text == "_" else ""), group)
+            tokens += _with_braces(self._group(group, "subscript" if token.text == "_" else ""), group)
         return tokens
 
     def _check_unbraced(self, token: Token, rest: Items) -> None:
@@ -191,27 +204,35 @@ def _is_operand(item: Token | Group | None) -> bool:
 
 def _accented(accent: Token, tokens: list[Token]) -> list[Token]:
     """The accent becomes part of the name. Over anything longer, it stays a command."""
-    if not _is_subscripted_name(tokens):
+    if _scripts_on_name(tokens) not in ("", "_"):
         return [accent, *_with_braces(tokens, Group([], accent.start, accent.end))]
     first = tokens[0]
     name = first.text + words.ACCENT_COMMANDS[accent.text]
     return [Token("bold" if first.kind == "bold" else "letter", name, accent.start, first.end), *tokens[1:]]
 
 
-def _is_subscripted_name(tokens: list[Token]) -> bool:
-    """One name, followed only by a subscript, a star or primes."""
+def _scripts_on_name(tokens: list[Token]) -> str | None:
+    """The marks of the scripts, if the tokens are one name and its scripts. Primes and a star do not count."""
     depth, outside = 0, ""
     for token in tokens[1:]:
         depth += (token.text == "{") - (token.text == "}")
-        outside += token.text if depth == 0 and token.text != "}" else ""
-    starred = "".join(token.text for token in tokens[-4:]) == "^{*}"
-    allowed = ("", "_", "^", "_^") if starred else ("", "_")
-    return bool(tokens) and tokens[0].kind in (*NAMES, "word") and outside.replace("'", "") in allowed
+        outside += token.text if depth == 0 and token.text not in ("}", "'") else ""
+    marks = outside.removesuffix("^") if "".join(token.text for token in tokens[-4:]) == "^{*}" else outside
+    return marks if tokens and tokens[0].kind in (*NAMES, "word") and set(marks) <= {"_", "^"} else None
 
 
-def _with_braces(tokens: list[Token], group: Group, needed: bool = True) -> list[Token]:
-    """Braces that are not an argument's are dropped where they hold one name or sign, or nothing."""
+def _loose(tokens: list[Token], group: Group, before: str, after: str) -> list[Token]:
+    """A group that is no argument. Its braces go where they hold nothing together."""
     solid = [token for token in tokens if token.text not in (words.THIN, words.WIDE)]
-    if not needed and ((len(solid) <= 1 and not any(t.kind == "digit" for t in solid)) or _is_subscripted_name(tokens)):
-        return tokens
+    marks = _scripts_on_name(tokens)
+    single = len(solid) <= 1 and not any(token.kind == "digit" for token in solid)
+    fraction = tokens[:1] and tokens[0].text == r"\frac" and r"\over" in map(text_of, group.items)
+    stacked = any(text_of(item) in (r"\choose", r"\atop") for item in group.items)
+    bracketed = before in words.BRACKETS and after in (r"\right", words.BRACKETS[before]) and not stacked
+    scripted = marks is not None and not ("^" in marks and after in ("^", "_", "!", "'"))
+    needless = single or fraction or bracketed or scripted
+    return tokens if needless else _with_braces(tokens, group)
+
+
+def _with_braces(tokens: list[Token], group: Group) -> list[Token]:
     return [Token("sign", "{", group.start, group.start + 1), *tokens, Token("sign", "}", group.end - 1, group.end)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from closedform.formula.names import bound_names, free_names
+from closedform.formula.names import bound_names, free_names, walk
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import letters, scripts
 from closedform.formula.reading.latex.terms import Factor, Span, multiplied
@@ -77,28 +77,35 @@ def _ranges(p: LatexParser, below: Span, above: Span | None, token: Token) -> li
         return [(nodes.variable(name), ends[0], ends[1]) for name in (*others, last.lhs)]
     steps = last.args if isinstance(last, nodes.Chain) else ()
     if not others and isinstance(last, sp.Ge | sp.Gt):
-        return [(nodes.variable(last.lhs), _inward(last.rhs, last, 1), p.value(above) if above else sp.oo)]
+        return [(nodes.variable(last.lhs), _inward(p, last.rhs, last, 1), p.value(above) if above else sp.oo)]
     if others or above is not None or not steps or not all(isinstance(step, sp.Le | sp.Lt) for step in steps):
         raise p.error(_RANGE, token)
-    return _nested_ranges(steps)
+    return _nested_ranges(p, steps)
 
 
-def _nested_ranges(steps: tuple[Any, ...]) -> list[Range]:
+def _nested_ranges(p: LatexParser, steps: tuple[Any, ...]) -> list[Range]:
     """From 1 ≤ i < j ≤ n: j runs from 2 to n, and i from 1 to j - 1."""
     ranges, low = [], steps[0].lhs
     for before, after in pairwise(steps):
-        low = _inward(nodes.copied(low), before, 1)
-        ranges.append((nodes.variable(before.rhs), low, _inward(after.rhs, after, -1)))
+        low = _inward(p, nodes.copied(low), before, 1)
+        ranges.append((nodes.variable(before.rhs), low, _inward(p, after.rhs, after, -1)))
     return ranges[::-1]
 
 
-def _inward(end: sp.Expr, relation: sp.Basic, step: int) -> sp.Expr:
+def _inward(p: LatexParser, end: sp.Expr, relation: sp.Basic, step: int) -> sp.Expr:
     """The nearest whole number that a strict bound allows."""
     if isinstance(relation, sp.Le | sp.Ge) or end in (sp.oo, -sp.oo):
         return end
     if isinstance(end, sp.Rational):
         return sp.floor(end) + 1 if step > 0 else sp.ceiling(end) - 1
+    if not all(name in "ijklmnMN" or name in p.notation.integers for name in free_names(end)) or not _is_integral(end):
+        end = calls.call("floor" if step > 0 else "ceiling", [end])
     return nodes.total([end, sp.Integer(step)])
+
+
+def _is_integral(end: sp.Expr) -> bool:
+    """Whether it is whole wherever its variables are."""
+    return all(isinstance(node, sp.Integer | sp.Symbol | sp.Add | sp.Mul) for node in walk(end))
 
 
 def _limit(p: LatexParser, token: Token, found: scripts.Scripts) -> list[Factor]:

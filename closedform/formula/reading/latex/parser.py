@@ -103,9 +103,11 @@ class LatexParser(Grammar):
 
     def content(self) -> Any:
         r"""What braces can hold: a formula, or two with \over or \choose between them."""
-        node = self.statement()
+        start, node = self.position, self.statement()
         if self.accept(r"\over"):
-            return nodes.quotient(nodes.value(node), self.sum())
+            bar, denominator = self.position, self.sum()
+            calculus.check_quotient(self, range(start, bar - 1), range(bar, self.position))
+            return nodes.quotient(nodes.value(node), denominator)
         return calls.call("binomial", [node, self.sum()]) if self.accept(r"\choose") else node
 
     def sum(self) -> Any:

@@ -58,6 +58,7 @@ def _absolute(p: LatexParser) -> sp.Basic:
 def _fraction(p: LatexParser) -> sp.Expr:
     p.take()
     above, below = p.skip(), p.skip()
+    calculus.check_quotient(p, above, below)
     return nodes.quotient(calculus.numerator(p, above), p.value(below))
 
 

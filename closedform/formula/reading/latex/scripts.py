@@ -58,6 +58,8 @@ def postfixed(p: LatexParser, node: Any, first: Token) -> Any:
     """`first` is the token that `node` starts with."""
     while p.token.text in ("^", "_", "'", "!"):
         p.descend()
+        if node.is_Symbol and p.source.startswith("!=", p.token.start) and p.peek(3).kind == "end":
+            p.doubt(r"this may be a factorial or 'not equal': write n! = 1 or n \ne 1")
         node = p.factorial(node) if p.token.text == "!" else _scripted(p, node, first)
     return node
 
