@@ -102,12 +102,11 @@ class Domain:
         return [sum(case, ()) for case in islice(product(*parts), 4 * MOST_CHARTS)]
 
     def _compared(self, left: sp.Expr, right: sp.Expr, sign: str) -> list[tuple[Constraint, ...]]:
-        if sp.oo in (left, -right) or sp.oo in (right, -left):
-            if not left.has(sp.Integral, sp.Sum) and not right.has(sp.Integral, sp.Sum):
-                order = 0 if left == right else 1 if sp.oo in (left, -right) else -1
-                return [()] if order in SIGNS[sign] else []
-        gap = _in_parts(lower(left, self._split) - lower(right, self._split))
-        return [(Constraint(gap, frozenset(SIGNS[sign])),)]
+        sides = [lower(side, self._split) for side in (left, right)]
+        first, second = ({tree.INFINITY: 1, tree.MINUS_INFINITY: -1}.get(side, 0) for side in sides)
+        if (first or second) and not any(part.op in tree.BINDERS for side in sides for part in tree.subtrees(side)):
+            return [()] if (first > second) - (first < second) in SIGNS[sign] else []
+        return [(Constraint(_in_parts(sides[0] - sides[1]), frozenset(SIGNS[sign])),)]
 
     def _without_points(self, cases: list[Chart]) -> Exception:
         conditions = ", ".join(map(printing.text, self._relations))
@@ -146,7 +145,7 @@ def constant(node: Node) -> sp.Expr:
     if roots and node.op in (Op.ADD, Op.MUL):
         pair, head = (sp.Mul, sp.Add) if node.op is Op.ADD else (sp.Pow, sp.Mul)
         terms = [unevaluated(pair, [constant(arg), constant(tree.number(weight))]) for arg, weight in node.terms()]
-        return unevaluated(head, terms + [constant(tree.number(node.data))] * bool(node.data))
+        return unevaluated(head, [*terms, constant(tree.number(node.data))] if node.data else terms)
     if (value := to_sympy(node)) is None:
         raise Undecided("a point of the domain has no exact form")
     return value

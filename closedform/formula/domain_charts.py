@@ -210,8 +210,8 @@ def _inner(low: Mark | None, high: Mark | None) -> Node:
 
 def _whole(piece: Span, inside: Callable[[int], bool]) -> list[Span]:
     """The integers of a piece."""
-    low = int(math.ceil(piece.low.near)) if piece.low else None
-    high = int(math.floor(piece.high.near)) if piece.high else None
+    low = math.ceil(piece.low.near) if piece.low else None
+    high = math.floor(piece.high.near) if piece.high else None
     low = low + 1 if low is not None and not inside(low) else low
     high = high - 1 if high is not None and not inside(high) else high
     if low is not None and high is not None and low > high:

@@ -33,6 +33,11 @@ class Mark:
     near: mpq
     is_approximate: bool = False  # It only stands beside the place that it marks.
 
+    @property
+    def is_named(self) -> bool:
+        """Whether the value is the very place, in closed form."""
+        return not self.is_approximate and self.value.op is not Op.ROOT
+
     @staticmethod
     def at(number: mpq | int) -> "Mark":
         return Mark(tree.number(number), mpq(number))
@@ -44,9 +49,10 @@ def marked(value: Node, evaluator: Evaluator) -> Mark | None:
         return Mark(value, value.data)
     with suppress(NoValue):
         ball = evaluator.value(value)
-        if ball.is_finite() and ball.imag.contains(0):
-            if ball.real.contains(0) or abs(balls.log2(ball.real)) < LARGEST_BITS:
-                return Mark(value, mpq(0) if ball.real.contains(0) else exact_middle(ball.real))
+        if ball.is_finite() and ball.contains(0):
+            return Mark(value, mpq(0))
+        if ball.is_finite() and ball.imag.contains(0) and abs(balls.log2(ball.real)) < LARGEST_BITS:
+            return Mark(value, exact_middle(ball.real))
     return None
 
 
@@ -161,7 +167,7 @@ def _scanned(node: Node, name: str, grid: Sequence[float], evaluator: Evaluator)
     ball = total_function(node, [name], evaluator)
 
     def function(x: arb) -> arb:
-        return ball(x).real
+        return value.real if (value := ball(x)).imag.contains(0) else NAN
 
     samples = [(x, y) for x in map(arb, grid) if (y := function(x)).is_finite() and not y.contains(0)]
     crossings = [(a, b) for (a, first), (b, second) in pairwise(samples) if first * second < 0]

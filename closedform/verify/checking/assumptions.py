@@ -1,6 +1,7 @@
 """The assumptions that SymPy's symbols carry, as conditions on plain ones."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import sympy as sp
 
@@ -18,6 +19,12 @@ _VANISHING: dict[str, Callable[[sp.Expr], sp.Expr]] = {
 }
 
 
+def is_whole(expr: sp.Expr) -> sp.Basic:
+    """The condition that a formula, and not just a variable, is an integer."""
+    return unevaluated(sp.Eq, [unevaluated(sp.floor, [expr]), expr])
+
+
+@lru_cache(maxsize=2**14)
 def plain(expr: sp.Basic) -> sp.Basic:
     """`expr` with symbols that are nothing but their names."""
     if isinstance(expr, sp.IndexedBase):

@@ -11,12 +11,11 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
 from closedform.formula import printing
-from closedform.formula.build import unevaluated
-from closedform.formula.conditions import read_conditions
+from closedform.formula.conditions import Conditions, read_conditions
 from closedform.formula.errors import InputError
 from closedform.formula.reading import Where, read
 from closedform.formula.reading.declarations import listed
-from closedform.verify.checking.assumptions import assumed, plain
+from closedform.verify.checking.assumptions import assumed, is_whole, plain
 from closedform.verify.checking.binding import nested, nodes
 from closedform.verify.checking.definitions import Definition, Expander, Key, declarations, read_definitions
 
@@ -52,7 +51,7 @@ class Claim:
 
     def shown(self) -> dict[str, Any]:
         """The reading, as the fields of a verdict."""
-        expander = Expander(self.definitions)
+        expander = Expander(self.definitions, self.matrices)
         expander.expanded(nested(self.statement))
         used = [definition.equation for definition in expander.used()]
         return {
@@ -67,7 +66,7 @@ class Claim:
 
     @cached_property
     def _expander(self) -> Expander:
-        return Expander(self.definitions)
+        return Expander(self.definitions, self.matrices)
 
     def with_step(self, index: int, step: Relational) -> "Claim":
         return replace(self, steps=(*self.steps[:index], step, *self.steps[index + 1 :]))
@@ -75,34 +74,35 @@ class Claim:
 
 def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
     """Text or SymPy objects as a `Claim`. What SymPy's symbols assume becomes conditions."""
-    notation, setting = _setting(listed(where), listed(definitions))
-    steps = _steps(claim, notation)
-    facts = assumed([*steps, *setting.relations, *(entry.body for entry in setting.definitions.values())])
-    return replace(
-        setting,
-        steps=tuple(map(plain, steps)),
-        relations=(*map(plain, setting.relations), *facts.relations),
-        integers=setting.integers | facts.integers,
-        complexes=setting.complexes | facts.complexes,
-        definitions={key: Definition(plain(entry.equation)) for key, entry in setting.definitions.items()},
+    notation, conditions, matrices, table = _setting(listed(where), listed(definitions))
+    steps, equations = _steps(claim, notation), [definition.equation for definition in table.values()]
+    conditions = conditions.matching(sp.Tuple(*steps, *equations))
+    facts = assumed([*steps, *conditions.relations, *equations])
+    whole = [sp.Symbol(name) for name in sorted(conditions.integers - conditions.indexed) if ("name", name) in table]
+    relations = [*conditions.relations, *facts.relations, *map(is_whole, whole)]
+    return Claim(
+        tuple(map(plain, steps)),
+        tuple(map(plain, relations)),
+        conditions.integers | facts.integers,
+        conditions.complexes | facts.complexes,
+        matrices,
+        {key: Definition(plain(definition.equation)) for key, definition in table.items()},
     )
 
 
 @lru_cache(maxsize=64)
-def _setting(where: tuple[Any, ...], definitions: tuple[Any, ...]) -> tuple[tuple[Any, ...], Claim]:
-    """The declarations for the reader, and a claim without steps. The claims of one document share these."""
+def _setting(
+    where: tuple[Any, ...], definitions: tuple[Any, ...]
+) -> tuple[tuple[Any, ...], Conditions, dict[str, SymbolicMatrix], dict[Key, Definition]]:
+    """The declarations for the reader, and all that is read beside the claim. The claims of a document share these."""
     declared = {entry: match for entry in where if isinstance(entry, str) and (match := _MATRIX.fullmatch(entry))}
-    notation = (
-        *(f"{declared[entry][1]} matrix" if entry in declared else entry for entry in where),
-        *declarations(definitions),
-    )
-    conditions, table = read_conditions(notation), read_definitions(definitions, notation)
+    given = [f"{declared[entry][1]} matrix" if entry in declared else entry for entry in where]
+    notation = (*given, *declarations(definitions))
+    conditions = read_conditions(notation)
     matrices = dict.fromkeys(conditions.matrices, _matrix("matrix", None))
     for match in declared.values():
         matrices |= {read(name).name: _matrix(match[2], match[3]) for name in match[1].split(",")}
-    whole = [sp.Symbol(name) for name in sorted(conditions.integers) if ("name", name) in table]
-    relations = (*conditions.relations, *(unevaluated(sp.Eq, [sp.floor(name), name]) for name in whole))
-    return notation, Claim((), relations, conditions.integers, conditions.complexes, matrices, table)
+    return notation, conditions, matrices, read_definitions(definitions, notation)
 
 
 def _matrix(kind: str, size: str | None) -> SymbolicMatrix:

@@ -7,8 +7,9 @@ from enum import Enum, auto
 
 import sympy as sp
 from flint import arb
+from sympy.core.relational import Relational
 
-from closedform.formula import balls
+from closedform.formula import balls, printing
 from closedform.formula.balls import Ball
 from closedform.formula.domain_charts import NOT_REAL, SIGNS
 from closedform.formula.errors import Divergent, NoValue, Undecided, Undefined
@@ -17,13 +18,18 @@ from closedform.formula.lowering import lower
 from closedform.formula.tree import Node
 from closedform.verify.calculus.binders import Calculus, untangled
 from closedform.verify.calculus.enclosure import working_bits
-from closedform.verify.checking.magnitudes import hidden_digits, scale
+from closedform.verify.checking.binding import bound
+from closedform.verify.checking.magnitudes import agreed_digits, hidden_digits, written_digits
 
 BITS_PER_DIGIT = math.log2(10)
 GUARD_DIGITS = 3
 CONFIRMING_DIGITS = 5
 SHOWN_DIGITS = 12  # Of each side at a counterexample, and as many more as the sides share, up to:
 MOST_SHOWN_DIGITS = 400
+
+EQUAL = "the sides are equal"
+IMPRECISE = "the sides cannot be evaluated precisely enough"
+HIDDEN = "a term is too small to be seen beside the others"
 
 
 class Outcome(Enum):
@@ -48,27 +54,45 @@ class Precision:
 class Comparison:
     outcome: Outcome
     reason: str = ""
-    digits: int = 0  # To which the sides agree, or 0 where they are told apart or are exactly equal.
+    digits: int = 0  # To which the claim was seen to hold.
     left: str = ""
     right: str = ""
     finite: bool = False  # Both sides are numbers, and real if they are ordered.
+    tied: bool = False  # The gap could not be told from zero.
     rigorous: bool = False  # The outcome follows from rigorous bounds alone.
 
 
-def compare(sign: str, left: sp.Expr, right: sp.Expr, at: Mapping[str, sp.Expr], precision: Precision) -> Comparison:
-    """Whether `left sign right` at the point, with the precision raised until that is clear.
+def compare(relation: Relational, at: Mapping[str, sp.Expr], precision: Precision) -> Comparison:
+    """Whether the relation holds at the point, with the precision raised until that is clear.
 
-    >>> compare("<", sp.pi, sp.Rational(22, 7), {}, Precision(10, 20, 100)).outcome
+    >>> compare(sp.Lt(sp.pi, sp.Rational(22, 7), evaluate=False), {}, Precision(10, 20, 100)).outcome
     <Outcome.HOLDS: 1>
     """
-    sides = untangled(lower(left, at)), untangled(lower(right, at))
-    first = _escalated(sign, *sides, precision, variant=0)
-    if first.outcome is not Outcome.FAILS or first.rigorous:
-        return first
-    second = _escalated(sign, *sides, replace(precision, wanted=precision.wanted + CONFIRMING_DIGITS), variant=1)
-    if second.outcome is Outcome.FAILS and _summary(first) != _summary(second):
-        return Comparison(Outcome.OPEN, "two estimates of the gap disagree")
-    return second
+    sides = untangled(lower(relation.args[0], at)), untangled(lower(relation.args[1], at))
+    question = _Question(relation.rel_op, *sides, precision, written_digits(relation))
+    result = question.escalated(variant=0)
+    if result.outcome is Outcome.FAILS and not result.rigorous:
+        more = replace(precision, wanted=precision.wanted + CONFIRMING_DIGITS)
+        first, result = result, replace(question, precision=more).escalated(variant=1)
+        if result.outcome is Outcome.FAILS and _summary(first) != _summary(result):
+            return Comparison(Outcome.OPEN, "two estimates of the gap disagree")
+    if result.outcome is Outcome.FAILS and (reason := _singular_part(relation, at)):
+        return Comparison(Outcome.UNDEFINED, reason)
+    return result
+
+
+def _singular_part(expr: sp.Basic, at: Mapping[str, sp.Expr]) -> str:
+    """Why a part that is always evaluated has no value, even if it cancels or is multiplied by zero."""
+    evaluator, waiting, seen = Evaluator(working_bits(SHOWN_DIGITS)), [expr], set()
+    while waiting:
+        part = waiting.pop()
+        if part not in seen and not bound(part) and not isinstance(part, sp.Piecewise | sp.Derivative):
+            seen.add(part)
+            waiting += part.args
+            failure = _value(lower(part, at), evaluator) if part.is_Pow or isinstance(part, sp.Function) else None
+            if isinstance(failure, Undefined):
+                return f"{printing.text(part)} is undefined: {failure.reason}"
+    return ""
 
 
 def _summary(failure: Comparison) -> tuple[str, ...]:
@@ -76,32 +100,62 @@ def _summary(failure: Comparison) -> tuple[str, ...]:
     return (failure.reason,) if failure.finite else (failure.left[:4], failure.right[:4])
 
 
-def _escalated(sign: str, left: Node, right: Node, precision: Precision, variant: int) -> Comparison:
-    digits = precision.wanted + GUARD_DIGITS
-    best, needed = _attempt(sign, left, right, Calculus(working_bits(digits), variant), digits, precision)
-    while needed and digits < precision.most and needed - precision.wanted < precision.most:
-        digits = min(max(needed + GUARD_DIGITS, digits * 3 // 2), precision.most)
-        result, needed = _attempt(sign, left, right, Calculus(working_bits(digits), variant), digits, precision)
-        best = best if result.outcome is Outcome.OPEN else result
-    return best
+@dataclass(frozen=True)
+class _Question:
+    sign: str
+    left: Node
+    right: Node
+    precision: Precision
+    written: int  # The digits of the longest number in the claim, which are no evidence either.
 
+    def escalated(self, variant: int) -> Comparison:
+        digits, most = self.precision.wanted + GUARD_DIGITS, self.precision.most
+        best, needed = self._attempt(Calculus(working_bits(digits), variant), digits)
+        while needed and digits < most and needed - self.precision.wanted < most:
+            digits = min(max(needed + GUARD_DIGITS, digits * 3 // 2), most)
+            result, needed = self._attempt(Calculus(working_bits(digits), variant), digits)
+            best = best if result.outcome is Outcome.OPEN else result
+        return best
 
-def _attempt(
-    sign: str, left: Node, right: Node, evaluator: Evaluator, digits: int, precision: Precision
-) -> tuple[Comparison, int]:
-    """The comparison at one precision, and the digits for another try, or 0 if none is needed."""
-    values = [_value(side, evaluator) for side in (left, right)]
-    if any(isinstance(value, NoValue) for value in values):
-        return _without_value(sign, *values), 0
-    if not all(value.is_finite() for value in values):
-        return Comparison(Outcome.OPEN, "a side cannot be evaluated precisely enough"), min(3 * digits, precision.most)
-    if sign not in ("==", "!=") and (unreal := [value for value in values if not value.imag.contains(0)]):
-        reason = f"the {'left' if unreal[0] is values[0] else 'right'} side is not a real number"
-        return Comparison(Outcome.FAILS, reason, digits, *_shown(*values), rigorous=evaluator.evidence.rigorous), 0
-    gap = evaluator.value(left - right)
-    if gap.is_zero() or not balls.has_zero(gap):
-        return _ordered(sign, _sign_of(gap, sign), values, digits, evaluator.evidence.rigorous, gap), 0
-    return _tied(sign, left - right, values, evaluator, digits, precision)
+    def _attempt(self, evaluator: Evaluator, digits: int) -> tuple[Comparison, int]:
+        """The comparison at one precision, and the digits for another try, or 0 if none is needed."""
+        values = [_value(side, evaluator) for side in (self.left, self.right)]
+        if any(isinstance(value, NoValue) for value in values):
+            return replace(_without_value(self.sign, *values), rigorous=evaluator.evidence.rigorous), 0
+        if not all(value.is_finite() for value in values):
+            return Comparison(Outcome.OPEN, IMPRECISE), min(3 * digits, self.precision.most)
+        if self.sign not in ("==", "!=") and (unreal := [value for value in values if not value.imag.contains(0)]):
+            reason = f"the {'left' if unreal[0] is values[0] else 'right'} side is not a real number"
+            return Comparison(Outcome.FAILS, reason, 0, *_shown(*values), rigorous=evaluator.evidence.rigorous), 0
+        gap = evaluator.value(self.left - self.right)
+        if gap.is_zero() or not balls.has_zero(gap):
+            return self._told_apart(gap, values, evaluator), 0
+        return self._tied(values, evaluator, digits)
+
+    def _told_apart(self, gap: Ball, values: list[Ball], evaluator: Evaluator) -> Comparison:
+        """The gap is exactly zero, or clear of zero."""
+        order = (gap.real > 0) - (gap.real < 0) if gap.imag.contains(0) else NOT_REAL
+        result = Comparison(Outcome.HOLDS, "", self.precision.wanted, finite=True, rigorous=evaluator.evidence.rigorous)
+        if order in SIGNS[self.sign]:
+            return result
+        how = {1: "the left side is larger", -1: "the left side is smaller"}.get(order, "the sides differ")
+        reason = f"{how} by {_decimal(abs(gap), 3)}" if order else EQUAL
+        left, right = _shown(*values, gap)
+        return replace(result, outcome=Outcome.FAILS, reason=reason, left=left, right=right)
+
+    def _tied(self, values: list[Ball], evaluator: Evaluator, digits: int) -> tuple[Comparison, int]:
+        """The gap cannot be told from zero."""
+        gap, least, wanted = self.left - self.right, self.precision.least, self.precision.wanted
+        agreed = min(agreed_digits(gap, evaluator), digits)
+        seen = agreed - max(hidden_digits(gap, evaluator), self.written)
+        needed = digits + wanted - seen if 3 * seen < 2 * wanted + least else 0
+        if seen < least:
+            return Comparison(Outcome.OPEN, IMPRECISE) if agreed < least else Comparison(Outcome.HIDDEN, HIDDEN), needed
+        if 0 in SIGNS[self.sign]:
+            return Comparison(Outcome.HOLDS, digits=min(seen, wanted), finite=True, tied=True), needed
+        if not needed and evaluator.is_zero(gap) is not None:
+            return self._told_apart(evaluator.sharp(gap), values, evaluator), 0
+        return Comparison(Outcome.SUSPECT, f"the sides agree to {seen} digits, and may be equal"), needed
 
 
 def _value(side: Node, evaluator: Evaluator) -> Ball | NoValue:
@@ -109,50 +163,6 @@ def _value(side: Node, evaluator: Evaluator) -> Ball | NoValue:
         return evaluator.value(side)
     except NoValue as failure:
         return failure
-
-
-def _sign_of(gap: Ball, sign: str) -> int:
-    if sign in ("==", "!=") and not gap.imag.contains(0):
-        return NOT_REAL
-    return (gap.real > 0) - (gap.real < 0)
-
-
-def _ordered(sign: str, order: int, values: list[Ball], digits: int, rigorous: bool, gap: Ball) -> Comparison:
-    if order in SIGNS[sign]:
-        return Comparison(Outcome.HOLDS, finite=True, rigorous=rigorous)
-    difference = f"by {_decimal(abs(gap), 3)}"
-    reason = {
-        0: "the sides are equal",
-        1: f"the left side is larger {difference}",
-        -1: f"the left side is smaller {difference}",
-    }
-    shown = _shown(*values, gap)
-    return Comparison(
-        Outcome.FAILS, reason.get(order, f"the sides differ {difference}"), digits, *shown, True, rigorous
-    )
-
-
-def _tied(
-    sign: str, gap: Node, values: list[Ball], evaluator: Evaluator, digits: int, precision: Precision
-) -> tuple[Comparison, int]:
-    """The gap cannot be told from zero."""
-    agreed = int(max(scale(gap, evaluator) - balls.log2(evaluator.value(gap).rad()), -(10**9)) / BITS_PER_DIGIT)
-    seen = min(agreed, digits) - hidden_digits(gap, evaluator)
-    needed = digits + precision.wanted - seen if 3 * seen < 2 * precision.wanted + precision.least else 0
-    if seen < precision.least:
-        lost = agreed < precision.least
-        reason = (
-            "the sides cannot be evaluated precisely enough"
-            if lost
-            else "a term is too small to be seen beside the others"
-        )
-        return Comparison(Outcome.OPEN if lost else Outcome.HIDDEN, reason), needed
-    if 0 in SIGNS[sign]:
-        return Comparison(Outcome.HOLDS, digits=min(seen, precision.wanted), finite=True), needed
-    if not needed and (zero := evaluator.is_zero(gap)) is not None:
-        sharp = evaluator.sharp(gap)
-        return _ordered(sign, 0 if zero else _sign_of(sharp, sign), values, seen, evaluator.evidence.rigorous, sharp), 0
-    return Comparison(Outcome.SUSPECT, f"the sides agree to {seen} digits, and may be equal"), needed
 
 
 def _without_value(sign: str, left: Ball | NoValue, right: Ball | NoValue) -> Comparison:

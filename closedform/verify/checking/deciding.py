@@ -13,14 +13,14 @@ from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.verify.checking.claim import Claim, read_claim
 from closedform.verify.checking.proofs import proof
 from closedform.verify.checking.scope import Scope, scope_of
-from closedform.verify.checking.search import Tally, search, search_far
+from closedform.verify.checking.search import LATER_STAGES, search
 from closedform.verify.checking.suggestions import repair
+from closedform.verify.checking.tally import Tally
 from closedform.verify.checking.verdict import Verdict
 
 T = TypeVar("T")
 
 # What follows the search is optional, and runs apart from it so that a lost worker cannot take the verdict along.
-FAR_SECONDS = 3.0
 PROOF_SECONDS = 0.5
 SUGGESTION_SECONDS = 4.0
 
@@ -110,8 +110,10 @@ def _searched(scope: Scope, clock: _Clock, share: float) -> Tally:
         tally = isolated(search, scope, seconds=clock.left * share)
     except (OutOfTime, WorkerLost) as failure:
         return Tally(doubt=str(failure) or "the time ran out")
-    if tally.has_far_points and tally.decided and not tally.failure:
-        return clock.optional(search_far, scope, tally, seconds=FAR_SECONDS) or tally
+    for stage, seconds in LATER_STAGES:
+        if not tally.finished:
+            lost = replace(tally, cut_short=tally.cut_short or stage is LATER_STAGES[0][0])
+            tally = clock.optional(stage, scope, tally, seconds=seconds) or lost
     return tally
 
 
@@ -122,7 +124,8 @@ def _verdict(tally: Tally) -> Verdict:
     if failure := tally.failure:
         sides = {"left": failure.left, "right": failure.right}
         return replace(counts, status="refuted", reason=failure.reason, counterexample=tally.counterexample, **sides)
-    return counts if tally.doubt else replace(counts, status="verified", reason=_evidence(counts))
+    note = "; the search of extreme values and least margins ran out of time" if tally.cut_short else ""
+    return counts if tally.doubt else replace(counts, status="verified", reason=_evidence(counts) + note)
 
 
 def _evidence(verdict: Verdict) -> str:

@@ -1,7 +1,7 @@
 """Users' definitions: `a = q*D`, `phi(x) = x*log(x) - x + 1` and `w[i] = n[i]/N`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -10,7 +10,8 @@ from sympy.core.function import AppliedUndef
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_EXPANDED_NODES
 from closedform.formula.reading import read
-from closedform.verify.checking.binding import bound, mapped, nested, outside, rebound, substituted
+from closedform.verify.checking.binding import bound, mapped, nested, nodes, outside, rebound, substituted
+from closedform.verify.checking.matrices import is_matrix
 
 ENTRY = sp.Function("entry")  # `entry(A, i, j)`: an entry of a matrix that a definition names.
 _HEAD = re.compile(r"([^=(\[]+?)\s*(?:\\left)?([(\[])[^=]*=")
@@ -61,8 +62,8 @@ def _head(expr: sp.Basic) -> tuple[Key | None, tuple[sp.Basic, ...]]:
 class Expander:
     """Writes definitions out. A parameter or bound variable hides a definition of the same name."""
 
-    def __init__(self, table: dict[Key, Definition]) -> None:
-        self.table = table
+    def __init__(self, table: dict[Key, Definition], matrices: Collection[str]) -> None:
+        self.table, self.matrices = table, matrices
         self._bodies: dict[Key, sp.Basic] = {}
         self._open: list[Key] = []
         self._sizes: dict[sp.Basic, int] = {}
@@ -88,15 +89,22 @@ class Expander:
 
     def _called(self, expr: sp.Basic) -> sp.Basic:
         key, args = _head(expr)
-        if key and key[0] == "indexed" and key not in self.table and ("name", key[1]) in self.table:
-            whole = self._body(("name", key[1]))
-            return expr if ("name", key[1]) in self._open else ENTRY(whole, *args)
+        if key and key[0] == "indexed" and key not in self.table and self._names_matrix(("name", key[1]), set()):
+            return ENTRY(self._body(("name", key[1])), *args)
         if key is None or key not in self.table:
             return expr
         parameters = self.table[key].parameters
         if len(args) != len(parameters):
             raise InputError(f"{key[1]} is defined with {len(parameters)} argument(s), but is given {len(args)}.")
         return self._limited(substituted(self._body(key), dict(zip(parameters, args, strict=True))), key)
+
+    def _names_matrix(self, key: Key | None, seen: set[Key | None]) -> bool:
+        """Whether a definition involves matrices. If not, its name and that name with an index are different things."""
+        if key is None or key not in self.table or key in seen:
+            return False
+        seen.add(key)
+        parts = list(nodes(self.table[key].equation.args[1]))
+        return any(is_matrix(part, self.matrices) or self._names_matrix(_head(part)[0], seen) for part in parts)
 
     def _body(self, key: Key) -> sp.Basic:
         if key in self._open:

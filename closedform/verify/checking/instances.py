@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from itertools import product
+from functools import lru_cache
+from itertools import islice, product
 from random import Random
 
 import sympy as sp
@@ -12,9 +12,12 @@ from sympy.core.relational import Relational
 from closedform.formula import printing, tree
 from closedform.formula.build import unevaluated
 from closedform.formula.domain import Domain, EmptyDomain
+from closedform.formula.domain_charts import Chart
 from closedform.formula.errors import InputError, Undecided
-from closedform.verify.calculus.binders import Calculus
+from closedform.formula.tree import Node
+from closedform.verify.calculus import Calculus, untangled
 from closedform.verify.checking import matrices
+from closedform.verify.checking.assumptions import is_whole
 from closedform.verify.checking.binding import free, substituted
 from closedform.verify.checking.matrices import Grid
 from closedform.verify.checking.scope import Scope
@@ -22,34 +25,43 @@ from closedform.verify.checking.unrolling import NeedsSize, NoSuchEntry, Unrolle
 
 # Which of the admissible sizes, counted from the least, the first size takes in each attempt. Later sizes are drawn.
 RANKS = (0, 1, 2, 2, 3, 1, 4, 3, 6, 24)
-FEWEST_INSTANCES = 4
+FEWEST_INSTANCES = 3
 LARGEST_SIZE = 120
-# No further size is tried once the entries written out would pass this: a claim on one vector reaches length 25.
-TERM_BUDGET = 300
+# No further size is tried once more terms than this are written out: a claim with a few sums reaches length 25.
+TERM_BUDGET = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`left sign right` on a domain of scalars."""
+    """A relation on a domain of scalars. Between matrices it is a generic weighted sum of those between `entries`."""
 
-    sign: str
-    left: sp.Expr
-    right: sp.Expr
+    relation: Relational
     domain: Domain
-    chosen: Mapping[str, sp.Basic] = field(default_factory=dict)  # The sizes and stand-in functions behind it.
-    entry: str = ""  # Its place in a matrix.
+    chosen: Mapping[str, sp.Basic]  # The sizes and stand-in functions behind it.
+    entries: Mapping[str, Relational]
+    _sides: dict[Chart, list[Node]] = field(default_factory=dict)
 
-    @cached_property
-    def has_stand_ins(self) -> bool:
-        return any(isinstance(value, sp.Lambda) for value in self.chosen.values())
+    @property
+    def sign(self) -> str:
+        return self.relation.rel_op
+
+    @property
+    def stand_ins(self) -> list[str]:
+        return [name for name, value in self.chosen.items() if isinstance(value, sp.Lambda)]
+
+    def sides(self, chart: Chart) -> list[Node]:
+        """The sides as trees in the chart's free variables."""
+        if chart not in self._sides:
+            self._sides[chart] = [untangled(self.domain.lowered(side, chart)) for side in self.relation.args]
+        return self._sides[chart]
 
 
 @lru_cache(maxsize=32)
-def problems(scope: Scope) -> tuple[Problem, ...]:
-    """The instances, smallest first. Raises `EmptyDomain` or `Undecided` if there is none."""
+def problems(scope: Scope, most: int = FEWEST_INSTANCES) -> tuple[Problem, ...]:
+    """The first instances, smallest first. Raises `EmptyDomain` or `Undecided` if there is none."""
     if scope.unrelated:
         _require_consistent(replace(scope, step=_TRIVIAL, relations=scope.unrelated, unrelated=()))
-    return tuple(problem for instance in _instances(scope) for problem in instance)
+    return tuple(islice(_instances(scope), most))
 
 
 _TRIVIAL = unevaluated(sp.Eq, [sp.S.Zero, sp.S.Zero])
@@ -63,17 +75,17 @@ def _require_consistent(scope: Scope) -> None:
         return
 
 
-def _instances(scope: Scope) -> Iterator[list[Problem]]:
+def _instances(scope: Scope) -> Iterator[Problem]:
     failures: list[Exception] = []
     found = terms = 0
     for builder in _builders(scope, failures):
-        terms += builder.unroller.terms
-        if found < FEWEST_INSTANCES or terms <= TERM_BUDGET:
-            try:
-                yield builder.problems()
-                found += 1
-            except (EmptyDomain, Undecided) as failure:
-                failures.append(failure)
+        try:
+            yield builder.problem()
+            found, terms = found + 1, terms + builder.unroller.terms
+        except (EmptyDomain, Undecided) as failure:
+            failures.append(failure)
+        if found >= FEWEST_INSTANCES and terms > TERM_BUDGET:
+            return
     if not found:
         raise next((failure for failure in failures if isinstance(failure, Undecided)), failures[0])
 
@@ -169,16 +181,25 @@ class _Builder:
         self.relations = tuple(dict.fromkeys(relations))
         self.chosen = {name: sp.Integer(size) for name, size in unroller.sizes.items()} | unroller.functions
 
-    def problems(self) -> list[Problem]:
+    def problem(self) -> Problem:
         symbols = frozenset().union(*map(free, [*self.steps.values(), *self.relations]))
         implied = [condition for condition in self.unroller.implied if free(condition) <= symbols]
         wholes = [condition.args[0] for condition in implied if isinstance(condition, sp.Contains)]
         relations = [condition for condition in implied if not isinstance(condition, sp.Contains)]
-        relations += [unevaluated(sp.Eq, [sp.floor(whole), whole]) for whole in wholes if not whole.is_Symbol]
+        relations += [is_whole(whole) for whole in wholes if not whole.is_Symbol]
         names = tuple(sorted(map(str, symbols), key=lambda name: (name.partition("[")[0], len(name), name)))
         integers = _declared(names, self.scope.integers) | set(map(str, wholes))
         domain = _domain(names, (*self.relations, *relations), integers, _declared(names, self.scope.complexes))
-        return [Problem(step.rel_op, *step.args, domain, self.chosen, entry) for entry, step in self.steps.items()]
+        if "" in self.steps:
+            return Problem(self.steps[""], domain, self.chosen, {})
+        return Problem(_combined(list(self.steps.values())), domain, self.chosen, self.steps)
+
+
+def _combined(equations: list[Relational]) -> Relational:
+    """One equation that fails wherever one of these does, but for a coincidence that other points will not repeat."""
+    weights = list(map(sp.Integer, Random(0).sample(range(10**3, 10**4), len(equations))))
+    sides = zip(*(equation.args for equation in equations), strict=True)
+    return unevaluated(sp.Eq, [matrices.added(map(matrices.multiplied, weights, side)) for side in sides])
 
 
 def _declared(names: tuple[str, ...], declared: frozenset[str]) -> frozenset[str]:

@@ -67,7 +67,7 @@ def around(marks: Sequence[Mark], spans: Sequence[Span]) -> Iterator[Mark]:
         cuts = sorted({mark.near for mark in [*marks, *(end for span in spans for end in span.ends)]})
         gaps = pairwise([cuts[0] - 2 - abs(cuts[0]), *cuts, cuts[-1] + 2 + abs(cuts[-1])])
         yield from map(Mark.at, sorted((simplest_between(*gap) for gap in gaps), key=height))
-        yield from (mark for mark in marks if not mark.value.risky)
+        yield from (mark for mark in marks if mark.is_named)
         for offset in OFFSETS:
             for mark in marks:
                 room = offset * (abs(mark.near) or 1)

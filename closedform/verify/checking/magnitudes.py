@@ -3,15 +3,20 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+
+import sympy as sp
 
 from closedform.formula import balls, tree
 from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.functions import BOUNDED
+from closedform.formula.functions import BOUNDED, DISK
 from closedform.formula.lowering import by_rule
 from closedform.formula.tree import Node, Op
+from closedform.verify.checking.binding import nodes
 
 LARGE_ARGUMENT = 4  # In bits. Beyond it a function's asymptotic form tells how close to a constant it is.
+SHORT_NUMBER = 4  # Digits. A fraction p/q can match a constant to as many digits as p and q have together.
 _HUGE = 10**15
 
 
@@ -22,6 +27,19 @@ def log_size(node: Node, evaluator: Evaluator) -> int | None:
         if value.is_finite() and not balls.has_zero(value):
             return balls.log2(value.abs_upper())
     return None
+
+
+@lru_cache(maxsize=256)
+def written_digits(expr: sp.Basic) -> int:
+    """The digits in the longest number as written, if that is long enough to be a rounded value."""
+    longest = max((len(str(min(abs(node.p), node.q))) for node in nodes(expr) if node.is_Rational), default=0)
+    return 2 * longest if longest > SHORT_NUMBER else 0
+
+
+def agreed_digits(gap: Node, evaluator: Evaluator) -> int:
+    """The digits to which the terms of a gap, whose ball holds zero, are known to cancel."""
+    bits = scale(gap, evaluator) - balls.log2(evaluator.value(gap).rad())
+    return int(max(-_HUGE, min(bits, _HUGE)) * math.log10(2))
 
 
 def scale(node: Node, evaluator: Evaluator) -> int:
@@ -88,6 +106,6 @@ def _saturated_bits(call: Node, evaluator: Evaluator) -> int:
 
 
 def _without_bounds(form: Node) -> Node:
-    if form.data is BOUNDED:
+    if form.data is BOUNDED or form.data is DISK:
         return tree.ZERO
     return tree.rebuild(form, [_without_bounds(arg) for arg in form.args]) if form.args else form

@@ -13,7 +13,6 @@ from closedform.formula.domain import rounded
 from closedform.formula.domain_charts import Chart, Point
 from closedform.formula.domain_descent import Place, golden_section, nelder_mead
 from closedform.formula.domain_numbers import closed_forms, exact_middle, height, simplest_between
-from closedform.formula.domain_spans import Span
 from closedform.formula.domain_zeros import total_function
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
@@ -30,10 +29,11 @@ INFINITE = arb("inf")
 
 @dataclass(frozen=True)
 class Low:
-    """Exact points at or near a least margin. If the margin `vanishes`, they may all miss the place where it does."""
+    """Exact points ever closer to a least margin. Where the margin `vanishes`, `guesses` may be the very place."""
 
     points: list[Point]
     vanishes: bool = False
+    guesses: Sequence[Point] = ()
 
 
 def relative(margin: Node) -> Node:
@@ -65,17 +65,16 @@ def gaps_on_line(gap: Node, name: str, grid: Sequence[float], evaluator: Evaluat
         return [Low([{name: value} for value in _roundings(mpq(x))]) for x in islice(places, 1)]
 
 
-def lows_on_line(margin: Node, name: str, span: Span, evaluator: Evaluator, steps: int) -> list[Low]:
-    """The places on a line where the margin is negative or has a local minimum, in about `steps` evaluations."""
-    grid = span.grid()
-    places = list(map(arb, grid[:: math.ceil(2 * len(grid) / steps) if 0 < steps < len(grid) / 2 else 1]))
+def lows_on_line(margin: Node, name: str, grid: Sequence[float], evaluator: Evaluator, steps: int) -> list[Low]:
+    """A place on the grid where the margin is negative, or else its local minima, refined in about `steps` steps."""
+    places = list(map(arb, grid))
     with balls.precision(evaluator.bits):
         function = _objective(margin, [name], evaluator)
         values = list(map(function, places))
-        if negative := [exact_middle(x) for x, value in zip(places, values, strict=True) if value < 0]:
-            return [Low([{name: value} for value in _roundings(min(negative, key=abs))])]
-        dips = [k for k in range(1, len(places) - 1) if values[k - 1] > values[k] < values[k + 1]]
-        dips.sort(key=lambda k: values[k] / max(values[k - 1], values[k + 1]) if values[k] else arb(0))
+        if negative := [x for x, value in zip(grid, values, strict=True) if value < 0]:
+            return [Low([{name: value} for value in _roundings(mpq(min(negative, key=abs)))])]
+        dips = [k for k in range(1, len(grid) - 1) if values[k - 1] > values[k] > 0 and values[k] < values[k + 1]]
+        dips.sort(key=lambda k: (values[k] / max(values[k - 1], values[k + 1])).mid())
         rounds = min(MOST_ROUNDS, steps / (2 * ROUND))
         return [
             _refined(function, name, places[k - 1 : k + 2], rounds) for k in dips[: math.ceil(min(MOST_DIPS, rounds))]
@@ -93,15 +92,15 @@ def _refined(function: Callable[[arb], arb], name: str, bracket: Sequence[arb], 
     vanishes = bool(0 <= least < TOUCHING * scale and scale.is_finite())
     if vanishes:
         best = golden_section(function, low, best, high, ROUND)[1]
-    guesses = list(islice(closed_forms(float(best)), 2)) if vanishes else []
-    return Low([{name: value} for value in [*guesses, *_roundings(exact_middle(best))]], vanishes and not guesses)
+    guesses = [{name: value} for value in islice(closed_forms(float(best)), 2)] if vanishes else []
+    return Low([{name: value} for value in _roundings(exact_middle(best))], vanishes, guesses)
 
 
 def _roundings(value: mpq) -> list[Node]:
     """Ever closer rationals, ending with the value itself."""
     rooms = [abs(value) / 10**digits for digits in (2, 6, 12)] if value else []
     near = [simplest_between(value - room, value + room) for room in rooms]
-    return [tree.number(each) for each in sorted({mpq(round(value)), *near, value}, key=height)]
+    return [tree.number(each) for each in [*sorted({mpq(round(value)), *near} - {value}, key=height), value]]
 
 
 def lowest_near(margin: Node, chart: Chart, start: Point, evaluator: Evaluator, steps: int) -> Low:
@@ -123,7 +122,7 @@ def lowest_near(margin: Node, chart: Chart, start: Point, evaluator: Evaluator, 
     points = [{name: rounded(mpq(x), digits) for name, x in values.items()} for digits in (1, 3, 8)]
     guesses = _guesses(values) if vanishes else []
     exact = {name: tree.number(mpq(x)) for name, x in values.items()}
-    return Low([*guesses, *points, exact], vanishes and not guesses)
+    return Low([*points, exact], vanishes, guesses)
 
 
 def _guesses(values: dict[str, float]) -> list[Point]:

@@ -1,13 +1,14 @@
 """Matrices of a known size, whose entries are formulas that nothing has evaluated."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 
 import sympy as sp
 
-from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError, Undecided
+from closedform.formula.inert import MATRIX_OPERATIONS, Entries
+from closedform.verify.checking.binding import rebuilt
 
 LARGEST_DETERMINANT = 6  # Written out, a determinant grows like the factorial of its size.
 LARGEST_POWER = 12
@@ -28,6 +29,12 @@ class Grid:
 Value = Grid | sp.Basic  # A 1x1 matrix is always a scalar.
 
 
+def is_matrix(node: sp.Basic, declared: Collection[str] = ()) -> bool:
+    """Whether the node as read is a declared matrix, or builds or works on one."""
+    named = isinstance(node, sp.Symbol) and node.name in declared
+    return named or isinstance(node, Entries) or node.func in MATRIX_OPERATIONS.values()
+
+
 def tabulated(height: int, width: int, entry: Callable[[int, int], sp.Expr]) -> Value:
     rows = tuple(tuple(entry(i, j) for j in range(width)) for i in range(height))
     return rows[0][0] if (height, width) == (1, 1) else Grid(rows)
@@ -42,11 +49,13 @@ def entrywise(change: Callable[[sp.Expr], sp.Expr], value: Value) -> Value:
 
 
 def added(terms: Iterable[sp.Expr]) -> sp.Expr:
-    return unevaluated(sp.Add, [term for term in terms if term != 0])
+    return rebuilt(sp.Add, [term for term in terms if term is not sp.S.Zero])
 
 
 def multiplied(*factors: sp.Expr) -> sp.Expr:
-    return sp.S.Zero if 0 in factors else unevaluated(sp.Mul, [factor for factor in factors if factor != 1])
+    if any(factor is sp.S.Zero for factor in factors):
+        return sp.S.Zero
+    return rebuilt(sp.Mul, [factor for factor in factors if factor is not sp.S.One])
 
 
 def conformed(values: Sequence[Value], purpose: str) -> list[Grid]:
@@ -159,7 +168,7 @@ def power(base: Value, exponent: sp.Expr) -> Value:
     """A whole power of a square matrix, or any power of a diagonal one."""
     rows = _square(base, "powers")
     if _is_diagonal(rows):
-        return diag(*(unevaluated(sp.Pow, [row[i], exponent]) for i, row in enumerate(rows)))
+        return diag(*(rebuilt(sp.Pow, [row[i], exponent]) for i, row in enumerate(rows)))
     if not exponent.is_Integer or abs(exponent) > LARGEST_POWER:
         raise Undecided(f"only whole powers up to {LARGEST_POWER} of a full matrix are worked out")
     factor = _adjugate_over_determinant(base) if exponent < 0 else base
@@ -168,7 +177,7 @@ def power(base: Value, exponent: sp.Expr) -> Value:
 
 def _adjugate_over_determinant(value: Value) -> Value:
     minor, every = _minors(value, "inverse"), tuple(range(len(grid(value).rows)))
-    reciprocal = unevaluated(sp.Pow, [minor(every, every), sp.S.NegativeOne])
+    reciprocal = rebuilt(sp.Pow, [minor(every, every), sp.S.NegativeOne])
 
     def entry(i: int, j: int) -> sp.Expr:
         return multiplied(_sign(i + j), minor(_without(every, j), _without(every, i)), reciprocal)

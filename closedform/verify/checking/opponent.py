@@ -1,5 +1,6 @@
 """The points that an opponent of a claim would try."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,17 +11,15 @@ from random import Random
 from closedform.formula import tree
 from closedform.formula.domain_charts import Chart, Point
 from closedform.formula.domain_spans import Span, generic, ordinary, simple
-from closedform.formula.domain_zeros import Mark, zeros
+from closedform.formula.domain_zeros import Mark
 from closedform.formula.tree import Node
-from closedform.verify.calculus.binders import Calculus, untangled
-from closedform.verify.checking import margins
-from closedform.verify.checking.effort import Effort
-from closedform.verify.checking.instances import Problem
+from closedform.verify.checking import least_margins
+from closedform.verify.checking.effort import effort_for, length
+from closedform.verify.checking.instances import Problem, problems
 from closedform.verify.checking.landmarks import around, landmarks, notable_numbers
+from closedform.verify.checking.margins import Low
+from closedform.verify.checking.scope import Scope
 
-SCAN_BITS = {True: 128, False: 56}  # For cheap and for dear claims.
-DESCENT_BITS = {True: 384, False: 56}
-MOST_DESCENT_VARIABLES = 12
 LARGEST_INTEGER_DECADES = 6  # Beyond this, factorials and powers of an integer say nothing new and cost much.
 
 
@@ -28,22 +27,39 @@ class Kind(Enum):
     ORDINARY = auto()  # Nothing is special here, so it stands for a whole region.
     SPECIAL = auto()
     EXTREME = auto()  # The evaluator may well give up here.
+    LOWEST = auto()  # The margin is least here, so a tie is looked into more closely.
     TOUCHING = auto()  # Beside a point, which has no exact form, where the margin vanishes.
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether the point may lie at any scale, so that the verdict can do without it."""
+        return self in (Kind.EXTREME, Kind.LOWEST)
 
 
 @dataclass(frozen=True)
 class Probe:
-    chart: Chart
     point: Point
     kind: Kind
+
+
+def opponents(scope: Scope) -> list["Opponent"]:
+    """One for each chart of each problem, sharing a budget. Of dear or long claims, only small sizes are tried."""
+    first = problems(scope)
+    sides = first[-1].sides(first[-1].domain.charts[0])
+    most = max(effort_for(*sides).instances // math.ceil(length(*sides)), 2 + effort_for(*sides).is_cheap)
+    tried = problems(scope, most) if most > len(first) > 1 else first[:most]
+    places = [(problem, chart) for problem in tried for chart in problem.domain.charts]
+    return [Opponent(problem, chart, len(places), Random(seed)) for seed, (problem, chart) in enumerate(places)]
 
 
 class Opponent:
     """Probes for one chart of a problem's domain. They may repeat, and some may lie outside."""
 
-    def __init__(self, problem: Problem, chart: Chart, effort: Effort, seed: int) -> None:
-        self.problem, self.chart, self.effort, self.rng = problem, chart, effort, Random(seed)
-        self.sides = [untangled(problem.domain.lowered(side, chart)) for side in (problem.left, problem.right)]
+    def __init__(self, problem: Problem, chart: Chart, sharers: int, rng: Random) -> None:
+        self.problem, self.chart, self.rng = problem, chart, rng
+        self.sides = problem.sides(chart)
+        effort = effort_for(*self.sides)
+        self.effort = effort.shared(sharers * length(*self.sides)) if chart.names else effort.between_constants()
         self.listed = chart.listed(effort.listed)
 
     @cached_property
@@ -57,7 +73,7 @@ class Opponent:
         return list(distinct.values()) or self.chart.found[:1]
 
     def _probes(self, points: Iterable[Point | None], kind: Kind) -> Iterator[Probe]:
-        return (Probe(self.chart, point, kind) for point in points if point is not None)
+        return (Probe(point, kind) for point in points if point is not None)
 
     def ordinary(self) -> Iterator[Probe]:
         return self._probes(self.bases if self.listed is None else self.listed, Kind.ORDINARY)
@@ -71,13 +87,14 @@ class Opponent:
                 yield from self._along(base, name, self._stops(base, name, spans), Kind.SPECIAL)
 
     def hostile(self) -> Iterator[Probe]:
-        """Large and small values, and the least margin."""
+        """The least margin, and large and small values."""
         if self.listed is None:
-            yield from self._scaled(self.effort.decades, self.effort.mixed)
             yield from self._least_margins()
+            yield from self._scaled(self.effort.decades, self.effort.mixed)
 
     def far(self) -> Iterator[Probe]:
-        return self._scaled(self.effort.far_decades, self.effort.mixed // 3) if self.listed is None else iter(())
+        if self.listed is None:
+            yield from self._scaled(self.effort.far_decades, self.effort.mixed // 3)
 
     def _simple_points(self) -> Iterator[Point | None]:
         values = [
@@ -144,42 +161,16 @@ class Opponent:
         gap, sign = self.sides[0] - self.sides[1], self.problem.sign
         if not gap.free or tree.INFINITY in self.sides or not self.effort.descent:
             return
-        lines = list(self._lines())[: len(self.chart.names) if self.effort.is_cheap else 1]
-        for base, name, spans in lines:
-            for span in spans[:3]:
-                yield from self._at_lows(base, self._lows(self._restricted(gap, base, name), name, span))
-        if sign != "==" and 1 < len(gap.free) <= MOST_DESCENT_VARIABLES:
-            margin = tree.call(tree.ABS, gap) if sign == "!=" else gap if ">" in sign else -gap
-            starts = zip(self.bases[: 3 if self.effort.is_cheap else 1], cycle([margins.relative(margin), margin]))
-            for base, objective in starts:
-                evaluator = Calculus(SCAN_BITS[self.effort.is_cheap])
-                yield from self._at_lows(
-                    base, [margins.lowest_near(objective, self.chart, base, evaluator, self.effort.descent)]
-                )
+        for base, name, spans in islice(self._lines(), len(self.chart.names) if self.effort.is_cheap else 1):
+            for low in least_margins.on_line(sign, self._restricted(gap, base, name), name, spans, self.effort):
+                yield from self._at_low(base, low)
+        for base, low in least_margins.in_space(sign, gap, self.chart, self.bases, self.effort):
+            yield from self._at_low(base, low)
 
-    def _lows(self, gap: Node, name: str, span: Span) -> list[margins.Low]:
-        cheap, sign = self.effort.is_cheap, self.problem.sign
-        if name not in gap.free or not span.width or (span.integer and not cheap):
-            return []
-        if sign == "==":
-            grid = span.grid()[:: 300 // self.effort.descent]
-            return margins.gaps_on_line(gap, name, grid, Calculus(SCAN_BITS[cheap])) if cheap else []
-        if sign == "!=":
-            marks = zeros(gap, name, span.grid()[:: 1 if cheap else 16], self.chart.evaluator)
-            return [margins.Low([{name: mark.value}], mark.is_approximate) for mark in marks]
-        margin, evaluator = gap if ">" in sign else -gap, Calculus(DESCENT_BITS[cheap])
-        objectives = dict.fromkeys([margins.relative(margin), margin] if cheap else [margins.relative(margin)])
-        return [
-            low for each in objectives for low in margins.lows_on_line(each, name, span, evaluator, self.effort.descent)
-        ]
-
-    def _at_lows(self, base: Point, lows: list[margins.Low]) -> Iterator[Probe]:
-        for low in lows:
-            points = low.points if self.effort.is_cheap else low.points[-1:]
-            yield from self._probes(
-                (base | point for point in points[:-1]), Kind.SPECIAL if not low.vanishes else Kind.EXTREME
-            )
-            yield Probe(self.chart, base | points[-1], Kind.TOUCHING if low.vanishes else Kind.EXTREME)
+    def _at_low(self, base: Point, low: Low) -> Iterator[Probe]:
+        yield from self._probes((base | point for point in low.guesses), Kind.SPECIAL)
+        yield from self._probes((base | point for point in low.points[:-1] if self.effort.is_cheap), Kind.EXTREME)
+        yield Probe(base | low.points[-1], Kind.TOUCHING if low.vanishes and not low.guesses else Kind.LOWEST)
 
 
 def _within(span: Span, mark: Mark) -> bool:

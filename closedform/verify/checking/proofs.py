@@ -1,6 +1,7 @@
 """Symbolic and interval proofs. They are only sought for claims whose numbers already agree."""
 
 from contextlib import suppress
+from itertools import product
 
 import sympy as sp
 from flint import arb
@@ -11,7 +12,7 @@ from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import to_sympy
 from closedform.formula.tree import Node, Op
-from closedform.verify.checking.instances import Problem, problems
+from closedform.verify.checking.instances import problems
 from closedform.verify.checking.scope import Scope
 
 # SymPy's time grows fast with size. Under these sizes it nearly always ends well within the time limit.
@@ -23,21 +24,22 @@ BOX_BITS = 64
 
 def proof(scope: Scope) -> str | None:
     """The method that proves the step, in words, or None."""
+    problem, *others = problems(scope)
+    if others or problem.chosen or not problem.domain.is_complete:
+        return None
     methods = set()
-    for problem in problems(scope):
-        for chart in problem.domain.charts if not problem.chosen and problem.domain.is_complete else [None]:
-            methods.add(chart and _method(problem, chart))
-            if None in methods:
-                return None
-    return " and ".join(sorted(filter(None, methods)))
+    for relation, chart in product(problem.entries.values() or [problem.relation], problem.domain.charts):
+        left, right = (problem.domain.lowered(side, chart) for side in relation.args)
+        if not (method := _method(left - right, SIGNS[relation.rel_op], chart)):
+            return None
+        methods.add(method)
+    return " and ".join(sorted(methods))
 
 
-def _method(problem: Problem, chart: Chart) -> str | None:
-    gap = problem.domain.lowered(problem.left, chart) - problem.domain.lowered(problem.right, chart)
-    signs = SIGNS[problem.sign]
+def _method(gap: Node, signs: set[int], chart: Chart) -> str | None:
     if 0 in signs and _vanishes(gap, chart):
         return "algebra"
-    if problem.sign == "==":
+    if signs == {0}:
         return "induction" if _by_induction(gap, chart) else None
     if _has_sign(gap, chart, signs):
         return "algebra"

@@ -21,7 +21,7 @@ from closedform.verify.checking.comparison import Outcome, compare
 from closedform.verify.checking.effort import effort_for
 from closedform.verify.checking.instances import Problem
 from closedform.verify.checking.landmarks import landmarks
-from closedform.verify.checking.search import Tally
+from closedform.verify.checking.tally import Tally
 
 Values = Mapping[str, sp.Basic]
 ROUNDS = 5  # Each refuted guess adds a counterexample, which rules out more of the others.
@@ -44,7 +44,7 @@ def missing_condition(
             return None
         best = _widest([each for each in candidates if kept[each] == max(kept.values())])
         tally = verify(replace(claim, relations=(*claim.relations, *(best if isinstance(best, sp.Tuple) else [best]))))
-        if not tally.failure and not tally.doubt:
+        if tally.passes:
             return _without_undefined_end(best, tally.undefined)
         candidates.remove(best)
         failing += [tally.counterexample] * bool(tally.failure)
@@ -61,10 +61,10 @@ def _without_undefined_end(condition: sp.Basic, undefined: list[Values]) -> sp.B
 
 def _labelled(problem: Problem) -> tuple[list[Values], list[Values]]:
     """Points at which the claim holds, and points at which it fails. It must hold at an ordinary one."""
-    effort, rng = effort_for(lower(problem.left), lower(problem.right)), Random(2)
+    effort, rng = effort_for(*problem.sides(problem.domain.charts[0])), Random(2)
     draws = [ordinary] * effort.ordinary + [simple] * (effort.simple // 2) + [generic(2)] * (effort.mixed // 3)
     points = [problem.domain.sample(rng, draw) for draw in draws]
-    outcomes = [compare(problem.sign, problem.left, problem.right, point, effort.precision).outcome for point in points]
+    outcomes = [compare(problem.relation, point, effort.precision).outcome for point in points]
     holding, failing = (
         [p for p, outcome in zip(points, outcomes, strict=True) if outcome is kind]
         for kind in (Outcome.HOLDS, Outcome.FAILS)
@@ -126,12 +126,12 @@ def _landmark_values(problem: Problem, name: str) -> list[sp.Expr]:
     chart = problem.domain.charts[0]
     if name not in chart.names:
         return []
-    marks = landmarks([lower(problem.left), lower(problem.right)], name, chart.line({}, name), chart.evaluator)
-    return [constant(mark.value) for mark in islice(marks, 6) if not mark.value.risky and not mark.is_approximate]
+    marks = landmarks(problem.sides(chart), name, chart.line({}, name), chart.evaluator)
+    return [constant(mark.value) for mark in islice(marks, 6) if mark.is_named]
 
 
 def _break_tests(problem: Problem) -> list[sp.Expr]:
     names = set(problem.domain.names)
-    tests = [each.test for side in (problem.left, problem.right) for each in breaks(lower(side))]
+    tests = [each.test for side in problem.relation.args for each in breaks(lower(side))]
     forms = [to_sympy(test) for test in tests if len(test.free) > 1 and test.free <= names and not test.risky]
     return [plain(form) for form in forms[:4] if form is not None]

@@ -9,7 +9,8 @@ from sympy.core.relational import Relational
 from closedform.formula import printing
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import Undecided
-from closedform.verify.checking.binding import Entries, bound, free, nodes, outside
+from closedform.formula.inert import Entries
+from closedform.verify.checking.binding import bound, free, nodes, outside
 from closedform.verify.checking.claim import Claim, SymbolicMatrix
 
 RANGED = (sp.Sum, sp.Product, Entries)

@@ -15,13 +15,15 @@ from closedform.formula.domain_numbers import closed_forms
 from closedform.formula.errors import InputError, Undecided
 from closedform.formula.inert import Expectation
 from closedform.formula.printing import text
+from closedform.formula.worker import time_limit
 from closedform.verify.checking.binding import contains, free, nested, nodes
 from closedform.verify.checking.claim import Claim
 from closedform.verify.checking.instances import problems
 from closedform.verify.checking.mutations import Edit, edits, opposite, scaled
 from closedform.verify.checking.restrictions import STRICT, missing_condition
 from closedform.verify.checking.scope import Scope, scope_of
-from closedform.verify.checking.search import Tally, search, search_far
+from closedform.verify.checking.search import LATER_STAGES, search
+from closedform.verify.checking.tally import Tally
 from closedform.verify.checking.witnesses import Witness, witnesses
 
 MOST_EDITS = 300  # Of a closed side.
@@ -42,7 +44,7 @@ class Repair:
 def repair(claim: Claim, index: int, counterexample: Mapping[str, sp.Basic]) -> Repair | None:
     """A checked repair of one step, if a common slip explains its failure."""
     step, scope = claim.steps[index], scope_of(claim, claim.steps[index])
-    if problems(scope)[0].has_stand_ins:
+    if problems(scope)[0].stand_ins:
         return None
     points = witnesses(claim, scope, counterexample)
     holds_elsewhere = isinstance(step, sp.Eq) and len(points) > 1 and points[0].agrees(step)
@@ -54,7 +56,7 @@ def repair(claim: Claim, index: int, counterexample: Mapping[str, sp.Basic]) -> 
         else _equations(claim, step, points)
     )
     for words, changed in islice(changes, MOST_CHECKS):
-        if _passes(_verified(claim.with_step(index, changed), index)):
+        if _verified(claim.with_step(index, changed), index).passes:
             return Repair(f"{words}: {text(changed)}", text(changed))
     return _restricted(claim, index, scope, counterexample)
 
@@ -63,17 +65,17 @@ def _verified(claim: Claim, index: int) -> Tally:
     with suppress(InputError, Undecided):
         scope = scope_of(claim, claim.steps[index])
         tally = search(scope)
-        return search_far(scope, tally) if _passes(tally) and tally.has_far_points else tally
+        for stage, seconds in LATER_STAGES:
+            with time_limit(seconds):
+                tally = stage(scope, tally) if tally.passes and not tally.finished else tally
+        tally.add_doubt("the time ran out" if tally.cut_short else "")
+        return tally
     return Tally(doubt="the repaired claim makes no sense")
-
-
-def _passes(tally: Tally) -> bool:
-    return not tally.failure and not tally.doubt
 
 
 def _restricted(claim: Claim, index: int, scope: Scope, counterexample: Mapping[str, sp.Basic]) -> Repair | None:
     problem = problems(scope)[0]
-    if problem.chosen or problem.entry or not problem.domain.names:
+    if problem.chosen or problem.entries or not problem.domain.names:
         return None
     condition = missing_condition(claim, problem, counterexample, lambda narrowed: _verified(narrowed, index))
     if condition is None:

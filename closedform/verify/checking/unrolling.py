@@ -1,5 +1,6 @@
 """A formula at given sizes, as one in scalars: sums over entries, matrices and expectations are written out."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -13,11 +14,10 @@ from closedform.families.values import evaluated
 from closedform.formula import printing, tree
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError, Undecided
-from closedform.formula.inert import MATRIX_OPERATIONS, Expectation
+from closedform.formula.inert import MATRIX_OPERATIONS, Entries, Expectation
 from closedform.formula.lowering import lower
 from closedform.verify.checking import matrices
 from closedform.verify.checking.binding import (
-    Entries,
     bound,
     free,
     mapped,
@@ -25,6 +25,7 @@ from closedform.verify.checking.binding import (
     nodes,
     outside,
     rebound,
+    rebuilt,
     renamed,
     substituted,
 )
@@ -51,7 +52,7 @@ def unknown_calls(expr: sp.Basic) -> list[AppliedUndef]:
     """The calls of functions that are declared but not defined."""
     families = {part for node in nodes(expr) if isinstance(node, Expectation) for part in nodes(node.args[1])}
     calls = [node for node in nodes(expr) if isinstance(node, AppliedUndef) and node not in families]
-    return [call for call in calls if call.func is not ENTRY and not _builds_matrix(call)]
+    return [call for call in calls if call.func is not ENTRY and not matrices.is_matrix(call)]
 
 
 class Unroller:
@@ -67,7 +68,8 @@ class Unroller:
 
     def value(self, expr: sp.Basic) -> Value:
         if expr not in self._done:
-            self._done[expr] = self._unrolled(expr)
+            value = self._done[expr] = self._unrolled(expr)
+            self.terms += math.prod(value.shape) if isinstance(value, Grid) else 0
         return self._done[expr]
 
     def scalar(self, expr: sp.Basic) -> Any:
@@ -165,9 +167,7 @@ class Unroller:
             return node.args[1:]
         if isinstance(node, sp.Derivative):
             return tuple(order for _, order in node.args[1:])
-        if isinstance(node, sp.Pow) and any(
-            str(part) in self.declared or _builds_matrix(part) for part in nodes(node.base)
-        ):
+        if isinstance(node, sp.Pow) and any(matrices.is_matrix(part, self.declared) for part in nodes(node.base)):
             return (node.exp,)
         sets_length = isinstance(node, Entries) or (isinstance(node, sp.Sum | sp.Product) and self._needs_terms(node))
         return outside(node) if sets_length else ()
@@ -179,7 +179,7 @@ class Unroller:
         self._counted(max(high - low + 1, 0))
         terms = [self.value(substituted(expr.args[0], {bound(expr)[0]: sp.Integer(k)})) for k in range(low, high + 1)]
         if not isinstance(expr, Entries):
-            return matrices.total(*terms) if isinstance(expr, sp.Sum) else matrices.product(sp.S.One, *terms)
+            return matrices.total(sp.S.Zero, *terms) if isinstance(expr, sp.Sum) else matrices.product(sp.S.One, *terms)
         if not terms:
             raise Undecided("a matrix would have no entries")
         columns = matrices.side_by_side(terms)
@@ -230,10 +230,6 @@ class Unroller:
         )
 
 
-def _builds_matrix(node: sp.Basic) -> bool:
-    return isinstance(node, Entries) or node.func in MATRIX_OPERATIONS.values()
-
-
 def _is_keyword(arg: sp.Basic) -> bool:
     return isinstance(arg, sp.Tuple) and len(arg) == 2 and isinstance(arg[0], Str)
 
@@ -248,7 +244,7 @@ def _picked(matrix: Value, indices: list[int], name: str) -> sp.Expr:
 
 def _differentiated(value: Value, by: Value, order: sp.Integer) -> Value:
     def derivative(entry: sp.Expr, variable: sp.Expr) -> sp.Expr:
-        return unevaluated(sp.Derivative, [entry, sp.Tuple(variable, order)]) if order else entry
+        return rebuilt(sp.Derivative, [entry, sp.Tuple(variable, order)]) if order else entry
 
     if isinstance(by, Grid):
         return matrices.entrywise(lambda variable: derivative(value, variable), by)

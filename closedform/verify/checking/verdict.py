@@ -33,7 +33,7 @@ class Verdict:
     corrected: str | None = None  # The repaired claim, as `check` reads it,
     corrected_where: tuple[str, ...] = ()  # and the conditions that it needs beside the given ones.
     points: int = 0  # How many points were decided.
-    digits: int = 0  # The fewest to which the sides agreed; 0 if they were always told apart or exactly equal.
+    digits: int = 0  # The fewest to which one of them was; 0 if the sides were infinite.
     step: int | None = None  # In a chain, the first link that fails or is undecided, counted from 1.
     undefined: tuple[Point, ...] = ()  # Points of the domain at which a side has no value.
     where: tuple[str, ...] = ()  # The conditions as they were understood.

@@ -59,12 +59,14 @@ class Witness:
 
 def witnesses(claim: Claim, scope: Scope, counterexample: Mapping[str, sp.Basic]) -> list[Witness]:
     """An ordinary point, which rules out most candidates, and the counterexample."""
-    every = problems(scope)
-    typical = every[len(every) // 2]
+    typical = problems(scope)[:2][-1]
     point = typical.domain.sample(Random(1))
     found = [Witness(claim, point, typical.chosen)] if point or typical.chosen else []
-    return [*found, Witness(claim, counterexample, _sizes_at(every, counterexample))]
+    sizes = {name: value for name, value in counterexample.items() if typical.chosen and _is_size(name, typical)}
+    return [*found, Witness(claim, counterexample, sizes)]
 
 
-def _sizes_at(every: tuple[Problem, ...], point: Mapping[str, sp.Basic]) -> Mapping[str, sp.Basic]:
-    return next(problem.chosen for problem in every if problem.chosen.items() <= point.items())
+def _is_size(name: str, problem: Problem) -> bool:
+    return any(
+        name.partition("[")[0] == size.partition("[")[0] and ("[" in name) == ("[" in size) for size in problem.chosen
+    )

@@ -1,0 +1,36 @@
+"""From a point where a claim fails to the simplest such point nearby."""
+
+from collections.abc import Callable, Iterator
+
+from closedform.formula import tree
+from closedform.formula.domain_charts import Chart, Point
+from closedform.formula.domain_numbers import height, simplest_between
+from closedform.formula.tree import Node, Op
+
+ROUNDINGS = tuple(10**digits for digits in (1, 2, 3, 5, 8, 13, 21, 34))
+
+
+def simplified(chart: Chart, point: Point, fails: Callable[[Point], bool], tries: int, passes: int) -> None:
+    """Move each coordinate in turn to the simplest value at which the claim still `fails`."""
+    for name in chart.names * passes:
+        moved = (point | {name: value} for value in _simpler(chart, point, name, tries))
+        point = next(filter(fails, moved), point)
+
+
+def _simpler(chart: Chart, point: Point, name: str, most: int) -> Iterator[Node]:
+    """Short values for one coordinate, and then roundings of the one that it has."""
+    now, short = point[name], [mark.value for span in chart.line(point, name) for mark in span.simple][:most]
+    if now in short:
+        yield from short[: short.index(now)][:2]
+        return
+    yield from short
+    if now.op is Op.NUMBER and now.data:
+        rooms = (abs(now.data) / divisor for divisor in (2, *ROUNDINGS))
+        near = dict.fromkeys(simplest_between(now.data - room, now.data + room) for room in rooms)
+        yield from (tree.number(value) for value in near if _length(value) < _length(now.data))
+
+
+def _length(value: tree.mpq) -> int:
+    """The digits needed to write the number, of which trailing zeros cost nothing."""
+    parts = (abs(value.numerator), value.denominator)
+    return sum(len(str(part).rstrip("0")) for part in parts) + len(str(height(value))) // 8
