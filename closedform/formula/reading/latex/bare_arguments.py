@@ -67,13 +67,13 @@ def _continues(p: LatexParser, function: str, factors: list[Factor]) -> bool | N
         return None if periodic and (constant or (token.kind in NAMES and p.peek().text != "^")) else False
     if token.text == "e" and p.peek().text == "^":
         return None if constant else False
-    if (last.token.text == "{" and not _is_fraction(last)) or "}" in p.source[p.peek(-1).end : token.start]:
+    if last.token.text == "{" or "}" in p.source[p.peek(-1).end : token.start]:
         return None
     if token.kind not in NAMES:
         return (periodic and constant) or None
     plain = last.token.kind in (*NAMES, "digit") and not last.node.is_Function
     repeated = p.peek().text != "_" and any(token.text in free_names(factor.node) for factor in factors)
-    return ((plain or (periodic and _is_fraction(last))) and _is_joined(p, periodic) and not repeated) or None
+    return ((plain or (periodic and last.token.text == r"\frac")) and _is_joined(p, periodic) and not repeated) or None
 
 
 def _is_joined(p: LatexParser, periodic: bool) -> bool:
@@ -85,11 +85,6 @@ def _is_joined(p: LatexParser, periodic: bool) -> bool:
         return not (after_fraction or before.text in ("theta", "phi"))
     parted = before.text == "}" or (between and len(before.text) == 1 and before.kind in NAMES)
     return not parted and (p.peek().text != "^" or len(p.inside(p.position + 2)) == 1)
-
-
-def _is_fraction(factor: Factor) -> bool:
-    node = factor.node
-    return factor.token.text == r"\frac" or (isinstance(node, sp.Rational) and not node.is_Integer)
 
 
 def check_what_follows(p: LatexParser, function: Token, args: list[Any]) -> None:

@@ -26,7 +26,8 @@ class _Lexer:
 
     def flat(self, items: list[Token | Group], font: str = "") -> list[Token]:
         """`font` is "upright", "text" or "subscript" where runs of letters are not simply products."""
-        rest, tokens = deque(items), []
+        rest = deque(items)
+        tokens: list[Token] = []
         while rest:
             item = rest.popleft()
             if isinstance(item, Group):
