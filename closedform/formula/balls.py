@@ -1,7 +1,6 @@
 """Operations on Arb's balls. A ball is an `arb` while it is known to be real, and an `acb` otherwise."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from operator import methodcaller
 from typing import Any
@@ -18,13 +17,19 @@ UNIT = arb(0, 1)
 _COMPLEX_NAN = acb(NAN, NAN)
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    before, ctx.prec = ctx.prec, bits
-    try:
-        yield
-    finally:
-        ctx.prec = before
+class precision:
+    """Sets flint's precision for a block."""
+
+    __slots__ = ("before", "bits")
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def __enter__(self) -> None:
+        self.before, ctx.prec = ctx.prec, self.bits
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self.before
 
 
 def rational(value: mpq) -> arb:

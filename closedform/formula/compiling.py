@@ -78,7 +78,8 @@ class _Program:
         return f"{self.input(self.binder(node))}({', '.join(self.arguments)})"
 
     def sum(self, node: Node) -> str:
-        fixed = tree.add([(tree.ONE, node.data), *(term for term in node.terms() if not term[0].free)])
+        constants = [term for term in node.terms() if not term[0].free]
+        fixed = tree.add([(tree.ONE, node.data), *constants]) if constants else tree.number(node.data)
         parts = [] if fixed is tree.ZERO else [self.emit(fixed)]
         for arg, weight in node.terms():
             if arg.free:
@@ -87,12 +88,15 @@ class _Program:
         return self.chained(parts).removeprefix("+")
 
     def product(self, node: Node) -> str:
-        fixed = tree.multiply(term for term in node.terms() if not term[0].free)
+        constants = [term for term in node.terms() if not term[0].free]
+        fixed = tree.multiply(constants) if constants else tree.ONE
         above = [] if fixed is tree.ONE else [f"*{self.emit(fixed)}"]
         below = []
         for base, exponent in node.terms():
             if base.free:
                 factor = self.emit(base)
+                if exponent < -1 and exponent.denominator == 1:  # A wide ball's power can hold zero when it does not.
+                    factor, exponent = self.assign(f"{self.emit(tree.ONE)}/{factor}"), -exponent
                 if abs(exponent) == 2:
                     factor = f"({factor}*{factor})"
                 elif abs(exponent) != 1:

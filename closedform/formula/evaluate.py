@@ -137,6 +137,8 @@ class Evaluator:
             return True
         if node.op is Op.BALL or node.op in tree.BINDERS - {Op.ROOT}:
             return False
+        if node.op is Op.MUL and max(map(abs, node.weights)) > TAME_BITS:  # SymPy would write the power out.
+            return False
         try:
             value = self.value(node)
         except NoValue:  # A case that is not taken.

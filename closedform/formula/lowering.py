@@ -311,6 +311,7 @@ def _partial_rule(function: Function, position: int) -> Node | None:
         return None
 
 
+@lru_cache(maxsize=2**12)
 def to_sympy(node: Node, binders: bool = False) -> sp.Expr | None:
     """The evaluated SymPy form of a tree, if it has one. This can be slow: call it under a time limit.
 

@@ -67,7 +67,7 @@ class Node:
         return zip(self.args, self.weights, strict=True)
 
     def __add__(self, other: Operand) -> "Node":
-        return add(((self, 1), (_node(other), 1)))
+        return other if self is ZERO and isinstance(other, Node) else add(((self, 1), (_node(other), 1)))
 
     def __sub__(self, other: Operand) -> "Node":
         return add(((self, 1), (_node(other), -1)))
@@ -79,10 +79,10 @@ class Node:
         return add(((self, -1),))
 
     def __mul__(self, other: Operand) -> "Node":
-        other = _node(other)
-        if other.op is Op.NUMBER and other is not ZERO:
-            return add(((self, other.data),))
-        return multiply(((self, 1), (other, 1)))
+        first, second = (_node(other), self) if self.op is Op.NUMBER else (self, _node(other))
+        if second.op is Op.NUMBER and second is not ZERO:
+            return first if second is ONE else add(((first, second.data),))
+        return multiply(((first, 1), (second, 1)))
 
     def __truediv__(self, other: Operand) -> "Node":
         return multiply(((self, 1), (_node(other), -1)))
@@ -138,6 +138,7 @@ def _node(value: Operand) -> Node:
     return value if isinstance(value, Node) else number(value)
 
 
+@lru_cache(maxsize=2**12)
 def number(value: int | mpq) -> Node:
     return make(Op.NUMBER, mpq(value))
 

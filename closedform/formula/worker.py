@@ -8,6 +8,7 @@ process if it is stuck in C.
 import _thread
 import atexit
 import faulthandler
+import gc
 import io
 import math
 import os
@@ -185,6 +186,9 @@ def _prepare_worker() -> None:
     sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else sys.__unraisablehook__(lost)
     threading.Thread(target=_tick, args=(os.getppid(),), daemon=True).start()
     import closedform.formula.functions  # noqa: F401  Loaded before any request's clock starts.
+
+    gc.freeze()  # The collector would otherwise walk all of SymPy's classes, again and again.
+    gc.set_threshold(20_000)
 
 
 def _answer(request: bytes, seconds: float) -> tuple[bool, Any]:

@@ -16,6 +16,7 @@ from closedform.verify.calculus.asymptotics import Asymptote, Form
 from closedform.verify.calculus.intervals import largest_modulus
 
 LARGE_POWER = 8
+THOROUGH = 3
 _LOOSE = ("zeta", "elliptic_k", "elliptic_e", "erfinv", "erfcinv", "airyai", "airybi", "re", "im")
 _MIDDLE = tree.variable("#middle")
 
@@ -37,7 +38,7 @@ class Integrand:
     node: Node
     name: str
     place: Node
-    asymptote: Asymptote | None = None
+    form: Form | None = None  # An enclosure that is tighter than the formula towards a singular end.
     waves: bool = True
     edges: tuple[Edge, ...] = ()
 
@@ -46,9 +47,13 @@ class Integrand:
         return Integrand(node, self.name, self.place, None, self.waves)
 
     def with_asymptote(self, asymptote: Asymptote | None) -> "Integrand":
-        """A form that is exact replaces the formula, since its constants have cancelled already."""
-        node = asymptote.enclosure.node if asymptote and asymptote.enclosure.exact else self.node
-        return replace(self, node=node, asymptote=asymptote)
+        form = asymptote.enclosure if asymptote else None
+        return replace(self, form=form) if form and form.node is not self.node else self
+
+    def rewritten(self, rule: Callable[[Node], Node]) -> "Integrand":
+        """The same function, where the rule's rewriting holds. It is this very object if nothing changes."""
+        node, form = rule(self.node), self.form and replace(self.form, node=rule(self.form.node))
+        return self if node is self.node and form == self.form else replace(self, node=node, form=form)
 
     def at(self, point: Node) -> Node:
         return tree.substitute(self.node, {self.name: point})
@@ -62,9 +67,10 @@ class Integrand:
         return tree.is_opaque(self.node, self.name)
 
     @cached_property
-    def oscillates(self) -> bool:
+    def phases(self) -> list[Node]:
+        """The arguments of the functions in it that can oscillate."""
         calls = (part for part in tree.subtrees(self.node, self.name) if part.op in (Op.CALL, Op.POWER))
-        return self.waves and not self.opaque and any(_can_oscillate(part) for part in calls)
+        return [part.args[-1] for part in calls if _can_oscillate(part)] if self.waves and not self.opaque else []
 
     @cached_property
     def loose(self) -> bool:
@@ -74,18 +80,17 @@ class Integrand:
 
     @cached_property
     def forms(self) -> list[Form]:
-        rough = self.asymptote and not self.asymptote.enclosure.exact
-        return [self.asymptote.enclosure, Form(self.node)] if self.asymptote and rough else [Form(self.node)]
+        return [self.form, Form(self.node)] if self.form else [Form(self.node)]
 
     @cached_property
     def centred_forms(self) -> list[Form]:
         forms = (replace(form, node=centred(form.node, self.name)) for form in self.forms)
         return [form for form in forms if form not in self.forms]
 
-    def modulus_between(self, evaluator: Evaluator, low: arb, high: arb, thorough: bool) -> arb:
-        """A bound on a real interval."""
-        best = self.modulus(evaluator, balls.interval(low, high), thorough)
-        if (thorough or not best.is_finite()) and not self.opaque:
+    def modulus_between(self, evaluator: Evaluator, low: arb, high: arb, effort: int) -> arb:
+        """A bound on a real interval: tighter and dearer with each step of `effort`, up to THOROUGH."""
+        best = self.modulus(evaluator, balls.interval(low, high), effort >= THOROUGH)
+        if (effort or not best.is_finite()) and not self.opaque:
             return min(best, largest_modulus(self.node, self.name, evaluator, low, high))
         return best
 
@@ -110,9 +115,11 @@ class Integrand:
 
     def point_functions(self, evaluator: Evaluator, region: arb) -> Iterator[tuple[int, Callable[[arb], Ball]]]:
         """Ways to evaluate at points of the region, with the precision of each: the cheapest first."""
+        if self.form and self.form.exact:
+            yield evaluator.bits, evaluator.function(self.form.node, (self.name,))
         yield evaluator.bits, self.pointwise(evaluator)
-        if len(self.forms) > 1 and self._guarded(evaluator, self.forms[0], region):
-            yield evaluator.bits, evaluator.function(self.forms[0].node, (self.name,))
+        if self.form and not self.form.exact and self._guarded(evaluator, self.form, region):
+            yield evaluator.bits, evaluator.function(self.form.node, (self.name,))
         for factor in (2,) if self.opaque else (2, 4, 8):
             yield factor * evaluator.bits, self.pointwise(evaluator.at_bits(factor * evaluator.bits))
 

@@ -18,7 +18,6 @@ GUARD_BITS = 16  # Working precision beyond the goal, for rounding errors.
 PATIENCE = 600
 SPLITS_EARNED = 3
 MOST_PIECES = 6000  # More than this many, other than at jumps, means that the bounds are too loose to use.
-HARD_AFTER = 24  # Splits after which dearer, tighter bounds pay.
 
 
 class Stuck(Undecided):
@@ -49,10 +48,6 @@ class Ledger:
         self._serial = count()
         self._deferred: Counter[Hashable] = Counter()
         self._actions: dict[Hashable, Callable[[int], None]] = {}
-
-    @property
-    def hard(self) -> bool:
-        return self.splits > HARD_AFTER
 
     def tolerance(self, size: arb | None = None) -> arb:
         """The error allowed in one piece, of about this size."""

@@ -10,16 +10,17 @@ from flint import acb, arb
 from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
 from closedform.formula.breaks import breaks
+from closedform.formula.errors import Undecided
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node
 from closedform.verify.calculus import contours, gauss
 from closedform.verify.calculus.branches import find_break, resolved, specialised
-from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.integrand import THOROUGH, Integrand
 from closedform.verify.calculus.ledger import SPLITS_EARNED, Ledger, Stuck
 from closedform.verify.calculus.waves import NotWaves, decompose
 
-ELLIPSES = (4.0, 8.0, 24.0, 256.0, 65536.0)
-THIN_ELLIPSE = 2.5
+ELLIPSES = (3.5, 5.4, 10.0, 32.0, 512.0, 65536.0)
+THIN_ELLIPSE = 2.3
 POINTS_PER_BIT = 0.45  # With more points than this, two halves are cheaper than the whole.
 PROBES = (-0.381, 0.943)  # Off the points where formulas like to vanish, and near the deep end of a tail's panel.
 NOISE_BITS = 6  # Rounding may exceed a panel's share of the error by this much.
@@ -38,11 +39,16 @@ class Ranges(Protocol):
 
     def stretch(self, integrand: Integrand, low: arb, high: arb) -> None: ...
 
-    def singular_end(self, integrand: Integrand, end: Node, width: Node) -> None: ...
+    def singular_end(self, integrand: Integrand, end: Node, width: Node, crowded: bool = False) -> None: ...
+
+    def regular(self, integrand: Integrand, low: Node, high: Node) -> None: ...
 
 
 class Panel:
-    def __init__(self, ranges: Ranges, integrand: Integrand, low: arb, high: arb) -> None:
+    """`depth` counts the halvings that led to it: the more, the more effort its bounds are worth."""
+
+    def __init__(self, ranges: Ranges, integrand: Integrand, low: arb, high: arb, depth: int = 0) -> None:
+        self.depth = depth
         self.ranges, self.ledger, self.integrand, self.low, self.high = ranges, ranges.ledger, integrand, low, high
         self.evaluator = self._resolving_evaluator()
         with balls.precision(8 * self.evaluator.bits):
@@ -60,7 +66,7 @@ class Panel:
 
     def bound(self) -> arb:
         with balls.precision(self.evaluator.bits):
-            return balls.size((self.high - self.low) * self.integrand.modulus_between(self.evaluator, self.low, self.high, self.ledger.hard))
+            return balls.size((self.high - self.low) * self.integrand.modulus_between(self.evaluator, self.low, self.high, self.depth))
 
     def refine(self) -> None:
         with balls.precision(self.evaluator.bits):
@@ -105,7 +111,7 @@ class Panel:
 
     def _modulus(self, rho: float) -> arb:
         across, up = gauss.ellipse(rho)
-        return self.integrand.modulus(self.evaluator, acb(self.middle + self.half * across, self.half * up), self.ledger.hard)
+        return self.integrand.modulus(self.evaluator, acb(self.middle + self.half * across, self.half * up), self.depth >= THOROUGH)
 
     def _points(self, rho: float, modulus: arb, size: arb) -> float:
         if modulus.is_zero() or self.half.is_zero():
@@ -132,18 +138,18 @@ class Panel:
             yield best[1]
 
     def simplify(self) -> bool:
-        integrand = self.integrand
-        node = specialised(integrand.node, integrand.name, self.evaluator, self.region)
-        if node is not integrand.node:
-            self.ranges.panel(replace(integrand, node=node), self.low, self.high)
-        return node is not integrand.node
+        simpler = self.integrand.rewritten(lambda node: specialised(node, self.integrand.name, self.evaluator, self.region))
+        if simpler is not self.integrand:
+            self._again(simpler, self.low, self.high)
+        return simpler is not self.integrand
 
     def leave_the_axis(self) -> bool:
         """Integrate a fast oscillation along contours."""
         integrand, ledger = self.integrand, self.ledger
-        if not ledger.hard or not integrand.oscillates:
+        radians = 8 * contours.damping(ledger)
+        if not any(2 * self.evaluator.function(z, (integrand.name,))(self.region).rad() > radians**0.5 for z in integrand.phases):
             return False
-        direction = contours.direction_on(ledger, integrand.name, self.region, 8 * contours.damping(ledger))
+        direction = contours.direction_on(ledger, integrand.name, self.region, radians)
         try:
             waves = decompose(integrand.node, integrand.name, self.evaluator, direction)
         except NotWaves:
@@ -176,8 +182,12 @@ class Panel:
 
     def _cut_at_singularity(self, root: Node) -> bool:
         low, high = tree.ball(self.low), tree.ball(self.high)
-        before, after = self.evaluator.sign(root - low), self.evaluator.sign(high - root)
-        if before < 0 or after < 0:
+        try:
+            before, after = self.evaluator.sign(root - low), self.evaluator.sign(high - root)
+        except Undecided:
+            return False
+        touched = [end for end, gap in ((self.low, before), (self.high, after)) if not gap]
+        if before < 0 or after < 0 or any(edge.value is end for edge in self.integrand.edges for end in touched):
             return False
         for length, ends in ((before, (low, root)), (after, (root, high))):
             if length:
@@ -193,8 +203,12 @@ class Panel:
             return True
         node = resolved(integrand.node, integrand.name, self.evaluator, test, tree.ball(((low + high) / 2).mid()))
         self.ledger.splits += node is integrand.node
-        self.ranges.panel(replace(integrand, node=node), low, high)
+        self._again(replace(integrand, node=node), low, high)
         return True
+
+    def _again(self, integrand: Integrand, low: arb, high: arb) -> None:
+        if integrand.node is not tree.ZERO:
+            self.ledger.push(type(self)(self.ranges, integrand, low, high), next_up=True)
 
     def halve(self) -> None:
         self.ledger.splits += 1
@@ -202,13 +216,13 @@ class Panel:
         for edge in self.integrand.edges:
             if high - low < edge.narrow and (edge.value is low or edge.value is high):
                 other = tree.ball(high if edge.value is low else low)
-                return self.ranges.singular_end(self.integrand.of(self.integrand.node), edge.node, other - edge.node)
+                return self.ranges.singular_end(self.integrand.of(self.integrand.node), edge.node, other - edge.node, crowded=True)
         if high > FAR_APART * low > 0 or low < FAR_APART * high < 0:
             cut = ((low * high).sqrt() * (1 if low > 0 else -1)).mid()
         else:
             cut = (self.middle + self.half * self.ledger.variant / 8).mid()
         if not low < cut < high:
             return self.ledger.settle(arb(0), self.bound())
-        halves = [type(self)(self.ranges, self.integrand, *ends) for ends in ((low, cut), (cut, high))]
+        halves = [type(self)(self.ranges, self.integrand, *ends, self.depth + 1) for ends in ((low, cut), (cut, high))]
         # Thousands of jumps are taken one after another, so that progress shows from the start.
         return self.ledger.push(*halves, next_up=any(each.kink for each in breaks(self.integrand.node, self.integrand.name)))

@@ -18,7 +18,8 @@ from closedform.verify.calculus.sampled import SampledPanel, landmarks
 from closedform.verify.calculus.tails import End, add_end
 
 # How much narrower than its range a failing panel at an end must be, for the end to be treated as singular.
-CROWDED, CROWDED_OPAQUE = 40, 3
+CROWDED, CROWDED_OPAQUE = 20, 3
+DECADES_APART = 1000  # A range with ends in a larger ratio is integrated in the logarithm.
 
 
 class Ranges:
@@ -37,9 +38,18 @@ class Ranges:
         for start, stop in pairwise([low, *(point for point in inner if low < point < high), high]):
             self.panel(integrand, start, stop)
 
-    def singular_end(self, integrand: Integrand, end: Node, width: Node) -> None:
+    def regular(self, integrand: Integrand, low: Node, high: Node) -> None:
+        """A finite range whose ends look regular."""
+        start, stop = self.evaluator.value(low).real, self.evaluator.value(high).real
+        if stop > DECADES_APART * start > 0 and not integrand.phases and not integrand.form:
+            x = tree.exp(tree.variable(integrand.name))
+            return self.stretch(integrand.pulled_back(x, x), start.log(), stop.log())
+        narrow = (stop - start) / (CROWDED_OPAQUE if integrand.opaque else CROWDED)
+        return self.stretch(replace(integrand, edges=(Edge(low, start, narrow), Edge(high, stop, narrow))), start, stop)
+
+    def singular_end(self, integrand: Integrand, end: Node, width: Node, crowded: bool = False) -> None:
         """The integral over the range between `end` and `end + width`."""
-        add_end(self, End(integrand, end, width, outward=False))
+        add_end(self, End(integrand, end, width, outward=False, crowded=crowded))
 
     def add(self, integrand: Integrand, low: Node, high: Node) -> None:
         """The integral from low up to high. Breaks at exactly known points are cut at once."""
@@ -78,7 +88,7 @@ class Ranges:
         elif not start.is_finite():
             self._add_half_line(integrand.pulled_back(-tree.variable(integrand.name), tree.ONE), -high, -stop)
         else:
-            self._add_finite(integrand, low, high, start, stop)
+            self._add_finite(integrand, low, high)
 
     def _add_half_line(self, integrand: Integrand, low: Node, start: arb) -> None:
         foot = tree.ONE if start < 0.75 else low
@@ -88,12 +98,10 @@ class Ranges:
             self._add_unbroken(integrand, low, foot)
         add_end(self, End(integrand, tree.ZERO, foot, outward=True))
 
-    def _add_finite(self, integrand: Integrand, low: Node, high: Node, start: arb, stop: arb) -> None:
+    def _add_finite(self, integrand: Integrand, low: Node, high: Node) -> None:
         left, right = self._regular(integrand, low), self._regular(integrand, high)
         if left and right:
-            narrow = (stop - start) / (CROWDED_OPAQUE if integrand.opaque else CROWDED)
-            edges = Edge(low, start, narrow), Edge(high, stop, narrow)
-            return self.stretch(replace(integrand, edges=edges), start, stop)
+            return self.regular(integrand, low, high)
         width = high - low if left or right else (high - low) / 2
         if not left:
             self.singular_end(integrand, low, width)

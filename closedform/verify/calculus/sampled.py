@@ -179,12 +179,12 @@ def _features(part: Node, name: str, evaluator: Evaluator, samples: list[arb]) -
     return found
 
 
-def probe_tail(ledger: Ledger, integrand: Integrand, start: arb, place: str) -> arb:
+def probe_tail(ledger: Ledger, integrand: Integrand, start: arb, place: str, may_diverge: bool) -> arb:
     """An estimate of the integral beyond `start`, in the logarithmic variable, if samples show it dying away."""
     if start > FARTHEST_PROBE:
         raise Stuck(f"the integrand does not die away at {place}")
     ledger.evaluator.evidence.rigorous = False
-    if integrand.asymptote is None and PROBED_LOGARITHMS[0] < start <= 2 * PROBED_LOGARITHMS[0]:
+    if may_diverge and PROBED_LOGARITHMS[0] < start <= 2 * PROBED_LOGARITHMS[0]:
         _look_for_divergence(ledger, integrand, place)
     sizes = [_sample_size(ledger.evaluator, integrand, (start * factor).mid()) for factor in (1, 1.31, 2.03)]
     if not (sizes[1] <= sizes[0] and sizes[2] <= sizes[1]) or not sizes[0].is_finite():

@@ -22,7 +22,7 @@ from closedform.verify.calculus.asymptotics import Asymptote, asymptote, exponen
 from closedform.verify.calculus.branches import specialised
 from closedform.verify.calculus.extrapolation import sampled_series
 from closedform.verify.calculus.integrals import settle
-from closedform.verify.calculus.integrand import Integrand
+from closedform.verify.calculus.integrand import THOROUGH, Integrand
 from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.monomials import T
 from closedform.verify.calculus.oscillating import eventual_waves
@@ -109,9 +109,9 @@ class Block:
             return INF
         evaluator, ends = self.ranges.ledger.evaluator, (arb(self.low), arb(self.high))
         thorough = self.high - self.low >= DIRECT_TERMS
-        modulus = self.terms.modulus_between(evaluator, *ends, thorough)
+        modulus = self.terms.modulus_between(evaluator, *ends, THOROUGH * thorough)
         if not modulus.is_finite() and thorough and self.waves:
-            modulus = sum(self.terms.of(wave.amplitude).modulus_between(evaluator, *ends, thorough) for wave in self.waves)
+            modulus = sum(self.terms.of(wave.amplitude).modulus_between(evaluator, *ends, THOROUGH * thorough) for wave in self.waves)
         return balls.size(modulus * (self.high - self.low + 1))
 
     @cached_property

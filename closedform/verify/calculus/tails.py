@@ -13,6 +13,7 @@ from closedform.formula import balls, tree
 from closedform.formula.balls import INF
 from closedform.formula.errors import Divergent
 from closedform.formula.tree import Node
+from closedform.verify.calculus.algebraic import uniformised
 from closedform.verify.calculus.asymptotics import Asymptote, asymptote
 from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Stuck
@@ -22,7 +23,8 @@ from closedform.verify.calculus.panels import Ranges
 from closedform.verify.calculus.sampled import probe_tail
 
 DEEPEST_LOGARITHM = 3  # 1/(x·log x·log² log x) needs three changes of variable.
-FIRST_STRETCH = 1.5
+FIRST_STRETCH = 2
+STRETCH_RATIO = 3
 FARTHEST_BITS = 1000  # t may reach 2 to this power: x^(-1 - 1e-300).
 
 
@@ -35,6 +37,7 @@ class End:
     width: Node
     outward: bool
     depth: int = 1
+    crowded: bool = False  # Whether features lie so close to it that only the logarithmic variable will do.
 
     def pulled_back(self, y: Node, slope: Node, sign: int) -> Integrand:
         if self.outward:
@@ -48,8 +51,10 @@ def add_end(ranges: Ranges, end: End) -> None:
     y = tree.exp(tree.variable(name))
     logarithmic = end.pulled_back(y, y, sign)
     form = None if logarithmic.opaque else asymptote(logarithmic.node, name, evaluator, _decays_exponentially)
-    tail = _Chart(ranges, end, sign, logarithmic.with_asymptote(form))
-    if form is None or (_decays_exponentially(form) and (form.pace > 0 or not _oscillates_fast(form))):
+    tail = _Chart(ranges, end, sign, logarithmic.with_asymptote(form), form)
+    if form and _is_power(form) and not end.crowded and (smooth := uniformised(tail.logarithmic, form.enclosure)):
+        ranges.regular(smooth, tree.ZERO, tree.ONE)
+    elif form is None or (_decays_exponentially(form) and (form.pace > 0 or not _oscillates_fast(form))):
         ranges.ledger.push(Tail(tail, arb(0)))
     elif form.sharp and form.sign and form.scale.growth(form.scale.times(form.monomial, T)) >= 0:
         ranges.ledger.divergences.append(Divergent(f"the integral diverges at {tail.place}", form.sign))
@@ -68,6 +73,10 @@ def _decays_exponentially(form: Asymptote) -> bool:
     return form.growth < 0 and form.pace >= 0
 
 
+def _is_power(form: Asymptote) -> bool:
+    return form.growth < 0 and form.pace == 0 and not form.phases
+
+
 def _oscillates_fast(form: Asymptote) -> bool:
     return any(form.scale.pace(phase) >= 0 for phase in form.phases)
 
@@ -78,6 +87,7 @@ class _Chart:
     end: End
     sign: int
     logarithmic: Integrand
+    form: Asymptote | None
 
     @cached_property
     def linear(self) -> Integrand:
@@ -86,7 +96,7 @@ class _Chart:
     @cached_property
     def steep(self) -> bool:
         """Whether the tail falls at least like exp(-√y), and so is smoother in y than in t."""
-        form = self.logarithmic.asymptote
+        form = self.form
         if form is None or form.pace <= 0 or not self.end.outward:
             return False
         return form.vanishes or form.scale.compare(form.monomial.terms[0][0], form.scale.monomial({T: tree.HALF})) >= 0
@@ -112,17 +122,17 @@ class Tail:
     def bound(self) -> arb:
         if self.start.is_zero():
             return INF
-        form = self.chart.logarithmic.asymptote
+        form = self.chart.form
         bound = balls.size(form.supremum(T, self.start) / self.start) if form else INF
         if self.ledger.sampled and not bound.is_finite():
-            return probe_tail(self.ledger, self.chart.logarithmic, self.start, self.chart.place)
+            return probe_tail(self.ledger, self.chart.logarithmic, self.start, self.chart.place, may_diverge=form is None)
         return bound
 
     def refine(self) -> None:
-        bounded = self.chart.logarithmic.asymptote or self.ledger.sampled
+        bounded = self.chart.form or self.ledger.sampled
         if not bounded or self.start > 2**FARTHEST_BITS:
             raise Stuck(f"the integrand could not be bounded near {self.chart.place}")
         self.ledger.splits += 1
-        stop = 2 * self.start if self.start > 0 else arb(FIRST_STRETCH + self.ledger.variant / 4)
+        stop = self.start * (2 if self.chart.steep or self.ledger.sampled else STRETCH_RATIO) if self.start > 0 else arb(FIRST_STRETCH + self.ledger.variant / 4)
         self.chart.add(self.start, stop)
         self.ledger.push(Tail(self.chart, stop))
