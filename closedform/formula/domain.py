@@ -157,9 +157,9 @@ def _inhabited(chart: Chart) -> bool:
     for point in _first_points(chart, rng):
         if point is not None and chart.completed(point, surely=True) is not None:
             chart.found.append(point)
-            for _ in range(2 if any(len(each.gap.free) > 1 for each in chart.constraints) else 0):
+            for _ in range(2 * chart.is_coupled):
                 chart.found[-1] = chart.sample(rng, ordinary) or chart.found[-1]
-                chart.found.append(chart.sample(rng, ordinary) or point)
+                chart.found.append(chart.found[-1])
             return True
     return False
 

@@ -22,6 +22,8 @@ from closedform.formula.tree import Node, Op
 Point = dict[str, Node]
 Evaluators = Callable[[int], Evaluator]
 BITS = 192
+FEW_VARIABLES = 6  # With more that constrain one another, a fresh draw seldom lands inside, and a walk does.
+INSET = mpq(1, 10**15)
 NOT_REAL = 2  # Beside the signs -1, 0 and 1.
 SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1, NOT_REAL}, ">=": {0, 1}, ">": {1}}
 _WHOLE_LINE = Span().grid()
@@ -39,7 +41,7 @@ class Constraint:
     def is_equation(self) -> bool:
         return self.signs == {0}
 
-    @property
+    @cached_property
     def is_smooth(self) -> bool:
         """A constraint on remainders or integer parts has too many pieces to list, and is met by trial."""
         return not any(part.data is tree.FLOOR for part in tree.subtrees(self.gap))
@@ -82,6 +84,14 @@ class Chart:
         own = [each.gap for each in self.constraints if len(each.gap.free) == 1]
         return all(solutions(gap, min(gap.free)) is not None for gap in own)
 
+    @cached_property
+    def _lines_are_exact(self) -> bool:
+        return all(each.is_smooth for each in self.constraints) and not self.integers & self.solved.keys()
+
+    @cached_property
+    def is_coupled(self) -> bool:
+        return any(len(each.gap.free) > 1 for each in self.constraints)
+
     def completed(self, point: Point, surely: bool = False) -> Point | None:
         """The point with its dependent variables, or None if it is outside."""
         whole = point | {name: tree.substitute(formula, point) for name, formula in self.solved.items()}
@@ -110,13 +120,16 @@ class Chart:
                 continue
             if not (spans := self.line(point, name)):
                 return None
-            moved = point | {name: draw(rng.choice(spans), rng).value}
-            point = moved if start is None or self.completed(moved) is not None else point
+            span = rng.choice(spans)
+            mark = draw(span, rng)
+            safe = start is None or (self._lines_are_exact and mark not in span.ends)
+            if safe or self.completed(point | {name: mark.value}) is not None:
+                point = point | {name: mark.value}
         return point if self.completed(point) is not None else None
 
     def sample(self, rng: Random, draw: Draw, tries: int = 3) -> Point | None:
         """A point inside, if a few tries find one."""
-        for _ in range(tries):
+        for _ in range(0 if self.found and self.is_coupled and len(self.names) > FEW_VARIABLES else tries):
             if (point := self.drawn(rng, draw)) is not None:
                 return point
         return self.drawn(rng, draw, start=rng.choice(self.found)) if self.found else None
@@ -144,6 +157,22 @@ class Chart:
                     yield from self._without(equation, name, root).eliminated()
                 return
         yield self
+
+    def faces(self) -> Iterator["Chart"]:
+        """Charts of the boundaries that involve several variables: just inside, where the boundary is left out."""
+        for each in self.constraints:
+            if len(each.gap.free) > 1 and len(each.signs - {0}) == 1:
+                inset = 0 if 0 in each.signs else INSET * max(each.signs)
+                kept = tuple(other for other in self.constraints if other != each)
+                face = Chart(
+                    self.names,
+                    {},
+                    (Constraint(each.gap - inset, frozenset({0})), *kept),
+                    kept,
+                    self.integers,
+                    self.evaluators,
+                )
+                yield from (chart for chart in face.eliminated() if chart.solved)
 
     def _solved_for(self, gap: Node) -> list[tuple[str, Node]]:
         """Each variable gives charts, since xy = 0 solved for y misses x = 0. One with terms of its own suffices."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from gmpy2 import mpq
+
 from closedform.formula import tree
 from closedform.formula.domain_charts import Chart, Point
 from closedform.formula.domain_numbers import height, simplest_between
@@ -30,7 +32,7 @@ def _simpler(chart: Chart, point: Point, name: str, most: int) -> Iterator[Node]
         yield from (tree.number(value) for value in near if _length(value) < _length(now.data))
 
 
-def _length(value: tree.mpq) -> int:
+def _length(value: mpq) -> int:
     """The digits needed to write the number, of which trailing zeros cost nothing."""
     parts = (abs(value.numerator), value.denominator)
     return sum(len(str(part).rstrip("0")) for part in parts) + len(str(height(value))) // 8

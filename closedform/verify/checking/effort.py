@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 
+import sympy as sp
+
 from closedform.formula import tree
 from closedform.formula.tree import Node, Op
+from closedform.verify.checking.binding import nodes
 from closedform.verify.checking.comparison import Precision
 
 # Arb evaluates these quickly at any precision and at any size of argument.
 ELEMENTARY = {"exp", "log", "log1p", "expm1", "sin", "cos", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh"}
 ELEMENTARY |= {"acosh", "atanh", "Abs", "floor", "re", "im", "erf", "erfc", "gamma", "rgamma", "loggamma", "digamma"}
 PLAIN_SIZE = 60  # Operations in a claim that gets a whole budget. A longer one gets fewer points.
-PLAIN_BINDERS = 2  # Likewise its integrals and sums.
+PLAIN_BINDERS = 1.5  # Likewise its integrals and sums.
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,14 @@ class Effort:
         return replace(self, precision=replace(self.constants, wanted=self.precision.wanted), deep=self.constants)
 
     def shared(self, parts: float) -> "Effort":
-        """The budget for one of several problems, or for a long one. Several get somewhat more in all than one."""
+        """The budget for one of several problems, or for a long one."""
         if parts <= 1:
             return self
-        counts = {name: math.ceil(getattr(self, name) * parts**-0.75) for name in _SHARED}
+        counts = {name: math.ceil(getattr(self, name) / parts) for name in _SHARED}
         counts["ordinary"] = max(counts["ordinary"], min(self.ordinary, 3))
-        fewer = {"decades": self.decades[-1:], "far_decades": self.far_decades[:1]} if parts > 2 else {}
+        counts["simple"] = max(counts["simple"], self.simple // 6)
+        counts["descent"] = max(counts["descent"], self.descent // 3)
+        fewer = {"decades": self.decades[-1:], "far_decades": self.far_decades[: self.is_cheap]} if parts > 2 else {}
         return replace(self, **counts, **fewer)
 
 
@@ -86,11 +91,10 @@ def effort_for(*sides: Node) -> Effort:
     return CHEAP if all(part.data.name in ELEMENTARY for part in parts if part.op is Op.CALL) else SPECIAL
 
 
-def length(*sides: Node) -> float:
+def length(relation: sp.Basic, *sides: Node) -> float:
     """The work in one evaluation, as a multiple of that in a plain claim of the same kind."""
-    parts = {part for side in sides for part in tree.subtrees(side)}
-    binders = sum(part.op in tree.BINDERS for part in parts)
-    return max(1, binders / PLAIN_BINDERS, len(parts) / (PLAIN_SIZE * (1 + 3 * bool(binders))))
+    binders = len({part for side in sides for part in tree.subtrees(side) if part.op in tree.BINDERS})
+    return max(1, binders / PLAIN_BINDERS, sum(1 for _ in nodes(relation)) / (PLAIN_SIZE * (1 + 3 * bool(binders))))
 
 
 def _depth(node: Node) -> int:

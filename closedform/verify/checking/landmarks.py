@@ -12,6 +12,7 @@ from closedform.formula.domain_spans import Span
 from closedform.formula.domain_zeros import Mark, zeros
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
+from closedform.verify.checking.magnitudes import numbers_in
 
 MOST_TESTS = 12
 OFFSETS = (mpq(1, 10**2), mpq(1, 10**12))  # Relative. A scan places a zero to about 1e-19.
@@ -77,8 +78,5 @@ def around(marks: Sequence[Mark], spans: Sequence[Span]) -> Iterator[Mark]:
 
 def notable_numbers(sides: Sequence[Node]) -> list[Mark]:
     """The claim's own larger numbers, where a bound that it states is likely to be reached."""
-    parts = [part for side in sides for part in tree.subtrees(side)]
-    numbers = [part.data for part in parts if part.op in (Op.NUMBER, Op.ADD)]
-    numbers += [weight for part in parts for weight in part.weights]
-    notable = dict.fromkeys(abs(number) for number in numbers if NOTABLE_HEIGHT < height(number) < 10**12)
+    notable = dict.fromkeys(abs(number) for number in numbers_in(sides) if NOTABLE_HEIGHT < height(number) < 10**12)
     return [Mark.at(value) for number in notable for value in (number, 2 * number + 1, -number - 1, 1 / number)]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import cycle
+from itertools import cycle, islice
+from random import Random
 
 from closedform.formula import tree
 from closedform.formula.domain_charts import Chart, Point
-from closedform.formula.domain_spans import Span
+from closedform.formula.domain_spans import Span, ordinary
 from closedform.formula.domain_zeros import zeros
 from closedform.formula.tree import Node
 from closedform.verify.calculus import Calculus
@@ -15,6 +16,7 @@ from closedform.verify.checking.margins import Low, gaps_on_line, lowest_near, l
 
 MOST_VARIABLES = 12  # Beyond this the simplex method gets nowhere in the steps that it has.
 MOST_SPANS = 3
+MOST_FACES = 4
 SCAN_BITS = 128
 STARTS = 3
 
@@ -45,6 +47,23 @@ def in_space(
         for start, margin in zip(starts[: STARTS if effort.is_cheap else 1], cycle(_margins(sign, gap))):
             evaluator = Calculus(min(SCAN_BITS, effort.descent_bits))
             yield start, lowest_near(margin, chart, start, evaluator, effort.descent)
+
+
+def on_faces(sign: str, gap: Node, chart: Chart, effort: Effort, rng: Random) -> Iterator[Low]:
+    """On the curved and slanted boundaries of the domain, along which a descent from inside cannot slide."""
+    for face in islice(chart.faces(), MOST_FACES if sign != "==" and effort.is_cheap and len(gap.free) <= 4 else 0):
+        if (start := face.sample(rng, ordinary)) is not None:
+            reduced = tree.substitute(gap, face.solved)
+            if len(face.names) == 1:
+                lows = on_line(sign, reduced, face.names[0], face.line({}, face.names[0]), effort)
+            else:
+                lows = (low for _, low in in_space(sign, reduced, face, [start], effort))
+            yield from (_lifted(low, face, start) for low in lows)
+
+
+def _lifted(low: Low, face: Chart, start: Point) -> Low:
+    points, guesses = ([face.completed(start | point) or start for point in each] for each in (low.points, low.guesses))
+    return Low(points, low.vanishes, guesses)
 
 
 def _margins(sign: str, gap: Node) -> list[Node]:

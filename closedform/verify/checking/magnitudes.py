@@ -1,19 +1,19 @@
 """How many digits an agreement really shows: small terms can hide beside large ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-import sympy as sp
+from gmpy2 import mpq
+from sympy.core.relational import Relational
 
 from closedform.formula import balls, tree
 from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.functions import BOUNDED, DISK
-from closedform.formula.lowering import by_rule
+from closedform.formula.lowering import by_rule, lower
 from closedform.formula.tree import Node, Op
-from closedform.verify.checking.binding import nodes
 
 LARGE_ARGUMENT = 4  # In bits. Beyond it a function's asymptotic form tells how close to a constant it is.
 SHORT_NUMBER = 4  # Digits. A fraction p/q can match a constant to as many digits as p and q have together.
@@ -29,10 +29,17 @@ def log_size(node: Node, evaluator: Evaluator) -> int | None:
     return None
 
 
+def numbers_in(sides: Sequence[Node]) -> list[mpq]:
+    parts = [part for side in sides for part in tree.subtrees(side)]
+    constants = [part.data for part in parts if part.op in (Op.NUMBER, Op.ADD)]
+    return constants + [weight for part in parts for weight in part.weights]
+
+
 @lru_cache(maxsize=256)
-def written_digits(expr: sp.Basic) -> int:
-    """The digits in the longest number as written, if that is long enough to be a rounded value."""
-    longest = max((len(str(min(abs(node.p), node.q))) for node in nodes(expr) if node.is_Rational), default=0)
+def written_digits(relation: Relational) -> int:
+    """The digits in the claim's longest fraction, if that is long enough to be a rounded value."""
+    numbers = numbers_in([lower(side) for side in relation.args])
+    longest = max((min(abs(number.numerator), number.denominator).num_digits() for number in numbers), default=0)
     return 2 * longest if longest > SHORT_NUMBER else 0
 
 
@@ -52,7 +59,7 @@ def scale(node: Node, evaluator: Evaluator) -> int:
     return sum(int(scale(arg, evaluator) * weight) for arg, weight in node.terms()) if node.op is Op.MUL else 0
 
 
-def _log_size_of(rational: tree.mpq) -> int:
+def _log_size_of(rational: mpq) -> int:
     return int(rational.numerator.bit_length() - rational.denominator.bit_length())
 
 

@@ -10,13 +10,14 @@ from random import Random
 
 from closedform.formula import tree
 from closedform.formula.domain_charts import Chart, Point
+from closedform.formula.domain_numbers import height, simplest_between
 from closedform.formula.domain_spans import Span, generic, ordinary, simple
 from closedform.formula.domain_zeros import Mark
 from closedform.formula.tree import Node
 from closedform.verify.checking import least_margins
 from closedform.verify.checking.effort import effort_for, length
 from closedform.verify.checking.instances import Problem, problems
-from closedform.verify.checking.landmarks import around, landmarks, notable_numbers
+from closedform.verify.checking.landmarks import NOTABLE_HEIGHT, around, landmarks, notable_numbers
 from closedform.verify.checking.margins import Low
 from closedform.verify.checking.scope import Scope
 
@@ -46,7 +47,9 @@ def opponents(scope: Scope) -> list["Opponent"]:
     """One for each chart of each problem, sharing a budget. Of dear or long claims, only small sizes are tried."""
     first = problems(scope)
     sides = first[-1].sides(first[-1].domain.charts[0])
-    most = max(effort_for(*sides).instances // math.ceil(length(*sides)), 2 + effort_for(*sides).is_cheap)
+    most = max(
+        effort_for(*sides).instances // math.ceil(length(first[-1].relation, *sides)), 2 + effort_for(*sides).is_cheap
+    )
     tried = problems(scope, most) if most > len(first) > 1 else first[:most]
     places = [(problem, chart) for problem in tried for chart in problem.domain.charts]
     return [Opponent(problem, chart, len(places), Random(seed)) for seed, (problem, chart) in enumerate(places)]
@@ -59,7 +62,11 @@ class Opponent:
         self.problem, self.chart, self.rng = problem, chart, rng
         self.sides = problem.sides(chart)
         effort = effort_for(*self.sides)
-        self.effort = effort.shared(sharers * length(*self.sides)) if chart.names else effort.between_constants()
+        self.effort = (
+            effort.shared(sharers * length(problem.relation, *self.sides))
+            if chart.names
+            else effort.between_constants()
+        )
         self.listed = chart.listed(effort.listed)
 
     @cached_property
@@ -137,7 +144,12 @@ class Opponent:
         sides, most = [self._restricted(side, base, name) for side in self.sides], self.effort.per_line
         marks = around(landmarks(sides, name, spans, self.chart.evaluator), spans)
         plain = [mark for span in spans for mark in (_counted(span, most) if span.integer else span.simple)]
-        groups = [[end for span in spans for end in span.ends], marks, notable_numbers(self.sides), plain]
+        groups = [
+            [end for span in spans for end in (*span.ends, *_beside_odd_ends(span))],
+            marks,
+            notable_numbers(self.sides),
+            plain,
+        ]
         shares = (most, most, most // 4, most if len(base) == 1 else most // 4)
         covered = ((mark for mark in group if any(_within(span, mark) for span in spans)) for group in groups)
         return [mark for group, share in zip(covered, shares, strict=True) for mark in islice(group, share)]
@@ -166,6 +178,8 @@ class Opponent:
                 yield from self._at_low(base, low)
         for base, low in least_margins.in_space(sign, gap, self.chart, self.bases, self.effort):
             yield from self._at_low(base, low)
+        for low in least_margins.on_faces(sign, gap, self.chart, self.effort, self.rng):
+            yield from self._at_low(self.bases[0], low)
 
     def _at_low(self, base: Point, low: Low) -> Iterator[Probe]:
         yield from self._probes((base | point for point in low.guesses), Kind.SPECIAL)
@@ -175,6 +189,15 @@ class Opponent:
 
 def _within(span: Span, mark: Mark) -> bool:
     return span.covers(mark.near) or mark in span.ends
+
+
+def _beside_odd_ends(span: Span) -> Iterator[Mark]:
+    """An end such as 1.02 may lie just past a simple value at which the claim changes."""
+    for end in span.ends if span.width and not span.integer else ():
+        inner = [mark.near for mark in span.simple if mark not in span.ends]
+        if inner and height(end.near) > NOTABLE_HEIGHT:
+            nearest = min(inner, key=lambda value: abs(value - end.near))
+            yield Mark.at(simplest_between(*sorted((nearest, end.near))))
 
 
 def _counted(span: Span, most: int) -> list[Mark]:

@@ -12,6 +12,7 @@ from closedform.verify.checking.trial import Trial
 
 FEWEST_POINTS = 3  # Ordinary ones that a verified claim needs, unless its domain has fewer.
 OPEN_SHARE = 1 / 8  # Of the ordinary points, and of all. More could hide a whole region where the claim fails.
+FAR_TRIALS = 4
 HANDING_BACK = 0.1  # The share of the time that is kept for returning what was found.
 
 Stage = Callable[[Scope, Tally], Tally]
@@ -49,7 +50,7 @@ def _deep(scope: Scope, tally: Tally) -> Tally:
 
 def _far(scope: Scope, tally: Tally) -> Tally:
     with _in_time(tally, optional=True):
-        for trial in _trials(scope, tally):
+        for trial in _trials(scope, tally)[:FAR_TRIALS]:
             trial.run(trial.opponent.far())
     return tally
 
