@@ -16,7 +16,10 @@ from closedform.cli.exits import Exit
 from closedform.formula.errors import InputError
 from closedform.formula.worker import start_worker
 
-COMMANDS = ("audit", "check",)
+COMMANDS = (
+    "audit",
+    "check",
+)
 DEFAULT_COMMAND = "audit"
 DESCRIPTION = "Verify a formula, generate numeric code, or get a reference value. With no command, run the audit."
 EPILOG = "Exit status: 0 holds or done, 1 refuted or failed, 2 bad input, 3 undecided."
@@ -44,7 +47,7 @@ def _run(words: Sequence[str]) -> int:
     arguments = _parser().parse_args([_shielded(word) for word in _with_command(words)])
     start_worker()
     status = arguments.run(arguments)
-    sys.stdout.flush()
+    print(end="", flush=True)
     return int(status)
 
 
@@ -56,7 +59,7 @@ def _fail(message: str, status: Exit) -> int:
 def _discard_output() -> None:
     """Python flushes once more on leaving, and would complain of output that cannot be written."""
     try:
-        sys.stdout.flush()
+        print(end="", flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -81,7 +84,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         print("closedform", import_module("importlib.metadata").version("closedform"))
         parser.exit()
 

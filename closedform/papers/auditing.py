@@ -58,8 +58,8 @@ def audit(only: str | Sequence[str] = (), seconds: float = DEFAULT_SECONDS, prog
     """
     started = time.monotonic()
     derived, checks, files = _selection([only] if isinstance(only, str) else only)
-    code_jobs: list[Callable[[], Any]] = [partial(_audit_code, paper, paper in derived, checks) for paper in PAPERS]
-    results = run_jobs([*code_jobs, *claim_jobs(files, seconds)], progress)
+    code_jobs = [partial(_audit_code, paper, paper in derived, checks) for paper in PAPERS]
+    results: list[Any] = run_jobs([*code_jobs, *claim_jobs(files, seconds)], progress)
     code, claims = results[: len(PAPERS)], results[len(PAPERS) :]
     return Audit(
         papers=by_file(files, claims),

@@ -1,6 +1,7 @@
 """What every view shows of a claim, and in which order."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from closedform.papers.worked import Written
 from closedform.verify.checking.verdict import Verdict
@@ -13,12 +14,22 @@ class Checked:
     """A statement as it was read, with its verdict."""
 
     status: str
+    source: str  # The formula as the user wrote it.
     reading: Written
     facts: list[tuple[str, str]]
     own: list[Written]  # The definitions that it uses and brings itself,
     shared: list[Written]  # and those that it uses from outside.
     printed: str
     note: str
+
+    @property
+    def in_latex(self) -> bool:
+        return "\\" in self.source and self.source != self.reading.text
+
+    @property
+    def has_decimals(self) -> bool:
+        """The reading shows these as fractions, in which a table's entries are hard to recognise."""
+        return bool(re.search(r"\.\d", self.source)) and self.source != self.reading.text
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,12 @@ def _finding(result: ClaimResult, shared: tuple[str, ...]) -> Finding:
     claim = _checked(statement, result.verdict, shared)
     if correction is None or result.corrected is None:
         return Finding(result, claim, None)
-    return Finding(result, claim, _checked(correction, result.corrected, statement.define))
+    corrected = _checked(correction, result.corrected, statement.define)
+    return Finding(result, claim, replace(corrected, facts=[fact for fact in corrected.facts if _is_news(fact, claim)]))
+
+
+def _is_news(fact: tuple[str, str], original: Checked) -> bool:
+    return fact[0] != "where" or fact not in original.facts
 
 
 def _checked(statement: Statement, verdict: Verdict | NoVerdict, outer: tuple[str, ...]) -> Checked:
@@ -64,7 +80,7 @@ def _checked(statement: Statement, verdict: Verdict | NoVerdict, outer: tuple[st
     shared = [definition for definition in used if defined_name(definition.text) in inherited]
     own = [definition for definition in used if definition not in shared]
     facts = [fact for fact in verdict.details() if fact[0] != "with"]
-    return Checked(verdict.status, reading, facts, own, shared, statement.printed, statement.note)
+    return Checked(verdict.status, statement.formula, reading, facts, own, shared, statement.printed, statement.note)
 
 
 def _definitions(verdict: Verdict | NoVerdict) -> list[Written]:

@@ -13,6 +13,7 @@ ATTRIBUTES = re.compile(
     "|movablelimits|scriptlevel|separator|stretchy|width"
 )
 BREAK_BEFORE = frozenset("=<>≤≥≠+−")
+TALL = frozenset(["mfrac", "msqrt", "mroot", "mtable", "msubsup", "munder", "munderover"])
 MACRO_DEFINITION = re.compile(r"\\(def|(re)?newcommand|newenvironment|DeclareMathOperator)")
 MAX_LATEX_CHARACTERS = 20_000  # Nobody reads more as typeset mathematics.
 
@@ -28,6 +29,7 @@ def mathml(latex: str, fallback: str = "") -> Markup:
         return Markup("<code>{}</code>").format(fallback or latex)
     for element in row.iter():
         _clean(element)
+        _tighten(element)
     return Markup(tostring(_in_parts(row), encoding="unicode", short_empty_elements=False))
 
 
@@ -45,6 +47,15 @@ def _clean(element: Element) -> None:
     """The library leaves character references in the text, and its own serializer would not escape the rest."""
     element.text = html.unescape(element.text or "")
     element.attrib = {name: value for name, value in element.attrib.items() if ATTRIBUTES.fullmatch(name)}
+
+
+def _tighten(element: Element) -> None:
+    """Browsers put wide spaces around an operator, and around a bracket that may stretch."""
+    if element.text in ("∞", "/") and element.tag == "mo":
+        element.tag = "mi"
+    if element.tag == "mrow" and not any(part.tag in TALL for part in element.iter()):
+        for bracket in element.findall("mo[@fence]"):
+            bracket.set("stretchy", "false")
 
 
 def _in_parts(row: Element) -> Element:

@@ -76,7 +76,8 @@ def _summary(audit: Audit) -> Lines:
     if checks := audit.cross_checks:
         count = f"{sum(map(bool, checks))} of {len(checks)} cross-checks agree to {REQUIRED_DIGITS} digits or more"
         yield _status("passed" if all(checks) else "failed", count)
-    yield Text(f"\nAudit {audit.outcome}, in {audit.seconds:.0f} s.", "bold")
+    yield Text("\nThe page that --html FILE writes adds the shared definitions and each derivation's steps.", "dim")
+    yield Text(f"Audit {audit.outcome}, in {audit.seconds:.0f} s.", "bold")
 
 
 def _tally(file: ClaimFileResult) -> str:
@@ -97,16 +98,29 @@ def _finding(finding: Finding) -> Lines:
         yield _fact("unexpected", finding.result.surprise, "bold red")
     yield from _statement(finding.claim)
     if finding.corrected:
-        yield _fact("correction", finding.corrected.status, _style(finding.corrected.status))
-        yield from (_indented(line) for line in _statement(finding.corrected))
+        yield from _correction(finding.corrected, finding.claim)
     yield Text()
 
 
 def _statement(checked: Checked) -> Lines:
     if checked.printed:
-        yield _fact("in LaTeX", checked.printed)
-    yield _fact("claim", checked.reading.text)
+        yield _fact("as printed", checked.printed)
+    yield from _formula("claim", checked)
     yield from _evidence(checked)
+
+
+def _correction(corrected: Checked, original: Checked) -> Lines:
+    """Only what it changes."""
+    yield _fact("correction", corrected.status, f"bold {_style(corrected.status)}")
+    if corrected.source != original.source:
+        yield from _formula("corrected", corrected)
+    yield from _evidence(corrected)
+
+
+def _formula(label: str, checked: Checked) -> Lines:
+    if checked.has_decimals:
+        yield _fact(label, checked.source)
+    yield _fact("read as" if checked.has_decimals else label, checked.reading.text)
 
 
 def _evidence(checked: Checked) -> Lines:
@@ -161,10 +175,6 @@ def _fact(label: str, text: str, style: str = "") -> Text:
     prose = label in PROSE_LABELS and "\n" not in text
     body = _wrapped(text, LABEL_WIDTH) if prose else text.replace("\n", "\n" + " " * LABEL_WIDTH)
     return Text.assemble((f"  {label} ".ljust(LABEL_WIDTH), "dim"), (body, style))
-
-
-def _indented(line: Text) -> Text:
-    return Text("\n").join(Text("  ") + part for part in line.split("\n"))
 
 
 def _wrapped(text: str, indent: int) -> str:

@@ -12,18 +12,19 @@ MAX_WORKERS = 8  # Each holds its own SymPy, about 100 MB.
 
 
 def run_jobs(jobs: Sequence[Callable[[], T]], progress: Progress | None = None) -> list[T]:
-    """The jobs' results, in their order. `progress(done, total)` is called as each one ends.
+    """The jobs' results, in their order. `progress(done, total)` is called at the start, and as each one ends.
 
     >>> run_jobs([lambda: 1, lambda: 2])
     [1, 2]
     """
     results: dict[int, T] = {}
+    advance = progress or (lambda done, total: None)
+    advance(0, len(jobs))
     # Unlike an executor's, these threads are daemons: Ctrl-C need not wait for the jobs under way.
     with ThreadPool(max(1, min(len(jobs), _cores(), MAX_WORKERS))) as pool:
         for index, result in pool.imap_unordered(lambda index: (index, jobs[index]()), range(len(jobs))):
             results[index] = result
-            if progress:
-                progress(len(results), len(jobs))
+            advance(len(results), len(jobs))
     return [results[index] for index in range(len(jobs))]
 
 

@@ -123,4 +123,4 @@ def _nearest(key: str, keys: Sequence[str]) -> str:
 
 
 def _kind(value: Any) -> str:
-    return {list: "a list", dict: "a table"}.get(type(value)) or str(value)
+    return "a list" if isinstance(value, list) else "a table" if isinstance(value, dict) else str(value)

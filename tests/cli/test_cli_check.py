@@ -103,14 +103,14 @@ def test_a_closed_pipe_gives_one_line():
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_an_interruption_does_not_wait_for_the_claims(claim_file):
-    # The first line of progress shows that the claims are under way.
+    # A line of progress shows that the claims are under way.
     start = (
         "import signal, sys; from closedform import cli; from closedform.report import progress;"
         "signal.signal(signal.SIGINT, signal.default_int_handler); progress.LOG_SECONDS = 0; sys.exit(cli.main())"
     )
     words = [sys.executable, "-c", start, "check", claim_file("1 < 2", SLOW, SLOW), "--seconds", "600"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr.readline() == "Checking: 1 of 3\n"
+        assert "Checking: 1 of 3\n" in process.stderr
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
         assert process.stderr.read().endswith("closedform: interrupted\n")

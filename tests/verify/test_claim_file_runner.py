@@ -23,7 +23,7 @@ def test_the_example_file():
     assert [claim.verdict.holds for claim in result.claims] == [True, True, False]
     assert result["entropy"].verdict.counterexample["b"] != 1  # The wrong sign is that of log b.
     assert result["entropy"].corrected.holds
-    assert steps == [(1, 3), (2, 3), (3, 3)]
+    assert steps == [(0, 3), (1, 3), (2, 3), (3, 3)]
 
 
 @pytest.mark.parametrize(("statement", "right", "wrong"), [(TRUE, "holds", "refuted"), (FALSE, "refuted", "holds")])
