@@ -15,3 +15,5 @@ MAX_FITTED_PARAMETERS = 3  # The scan that makes a fit global grows exponentiall
 MAX_REPLICATIONS = 10_000_000
 MAX_GROUP_SIZE = 10**12  # The last bit of a variance moves a log Bayes factor by up to n times 1e-16.
 MAX_SPAN = 1e100  # The largest mean or spread over the smallest spread. Its square must fit a double, with room.
+MAX_EXPANDED_DEPTH = 120
+MAX_DEFINITION_DEPTH = 30  # Definitions in terms of definitions.
