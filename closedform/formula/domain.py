@@ -89,7 +89,9 @@ class Domain:
 
     def _alternatives(self, condition: sp.Basic, holds: bool) -> list[tuple[Constraint, ...]]:
         if isinstance(condition, Relational):
-            return self._compared(*condition.args, condition.rel_op if holds else _OPPOSITE[condition.rel_op])
+            return self._compared(
+                condition.lhs, condition.rhs, condition.rel_op if holds else _OPPOSITE[condition.rel_op]
+            )
         if isinstance(condition, sp.Not):
             return self._alternatives(condition.args[0], not holds)
         if condition in (sp.true, sp.false):

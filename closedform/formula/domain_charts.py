@@ -245,4 +245,5 @@ def _whole(piece: Span, inside: Callable[[int], bool]) -> list[Span]:
     high = high - 1 if high is not None and not inside(high) else high
     if low is not None and high is not None and low > high:
         return []
-    return [Span(*(None if end is None else Mark.at(end) for end in (low, high)), integer=True)]
+    first, last = (None if end is None else Mark.at(end) for end in (low, high))
+    return [Span(first, last, integer=True)]

@@ -18,6 +18,7 @@ from closedform.formula.reading.declarations import listed
 from closedform.verify.checking.assumptions import assumed, is_whole, plain
 from closedform.verify.checking.binding import nested, nodes
 from closedform.verify.checking.definitions import Definition, Expander, Key, declarations, read_definitions
+from closedform.verify.checking.sympy_matrices import as_read
 
 ANY_SIZE = sp.Symbol("size")  # Matrices declared without a size share this one.
 _MATRIX = re.compile(r"\s*(\S+(?:\s*,\s*\S+)*)\s+(matrix|vector|symmetric|positive definite)\s*(?:\((.*)\))?\s*")
@@ -44,6 +45,7 @@ class Claim:
     complexes: frozenset[str]
     matrices: dict[str, SymbolicMatrix]
     definitions: dict[Key, Definition]
+    laws: tuple[sp.Basic, ...]  # The families that `where` gives to random variables.
 
     @property
     def statement(self) -> sp.Basic:
@@ -76,6 +78,9 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
     """Text or SymPy objects as a `Claim`. What SymPy's symbols assume becomes conditions."""
     notation, conditions, matrices, table = _setting(listed(where), listed(definitions))
     steps, equations = _steps(claim, notation), [definition.equation for definition in table.values()]
+    symbols = [node for step in steps for node in nodes(step) if isinstance(node, sp.MatrixSymbol)]
+    matrices = matrices | {each.name: SymbolicMatrix("matrix", *map(plain, each.shape)) for each in symbols}
+    steps = [as_read(step) for step in steps]
     conditions = conditions.matching(sp.Tuple(*steps, *equations))
     facts = assumed([*steps, *conditions.relations, *equations])
     whole = [sp.Symbol(name) for name in sorted(conditions.integers - conditions.indexed) if ("name", name) in table]
@@ -87,6 +92,7 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
         conditions.complexes | facts.complexes,
         matrices,
         {key: Definition(plain(definition.equation)) for key, definition in table.items()},
+        tuple(conditions.distributions.values()),
     )
 
 

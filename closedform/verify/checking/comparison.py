@@ -27,6 +27,9 @@ CONFIRMING_DIGITS = 5
 SHOWN_DIGITS = 12  # Of each side at a counterexample, and as many more as the sides share, up to:
 MOST_SHOWN_DIGITS = 400
 
+# In the order in which they explain an outcome.
+_VERBS: dict[type[NoValue], str] = {Undefined: "is undefined", Undecided: "is undecided", Divergent: "diverges"}
+
 EQUAL = "the sides are equal"
 IMPRECISE = "the sides cannot be evaluated precisely enough"
 HIDDEN = "a term is too small to be seen beside the others"
@@ -119,7 +122,7 @@ class _Question:
 
     def _attempt(self, evaluator: Evaluator, digits: int) -> tuple[Comparison, int]:
         """The comparison at one precision, and the digits for another try, or 0 if none is needed."""
-        values = [_value(side, evaluator) for side in (self.left, self.right)]
+        values: list[Ball] = [_value(side, evaluator) for side in (self.left, self.right)]
         if any(isinstance(value, NoValue) for value in values):
             return replace(_without_value(self.sign, *values), rigorous=evaluator.evidence.rigorous), 0
         if not all(value.is_finite() for value in values):
@@ -140,7 +143,7 @@ class _Question:
             return result
         how = {1: "the left side is larger", -1: "the left side is smaller"}.get(order, "the sides differ")
         reason = f"{how} by {_decimal(abs(gap), 3)}" if order else EQUAL
-        left, right = _shown(*values, gap)
+        left, right = _shown(values[0], values[1], gap)
         return replace(result, outcome=Outcome.FAILS, reason=reason, left=left, right=right)
 
     def _tied(self, values: list[Ball], evaluator: Evaluator, digits: int) -> tuple[Comparison, int]:
@@ -167,42 +170,33 @@ def _value(side: Node, evaluator: Evaluator) -> Ball | NoValue:
 
 def _without_value(sign: str, left: Ball | NoValue, right: Ball | NoValue) -> Comparison:
     """At least one side is infinite, undefined or beyond the evaluator."""
-    name, failure = next((name, side) for name, side in _by_gravity(left, right) if isinstance(side, NoValue))
-    reason, order = f"the {name} side {_verb(failure)}: {failure.reason}", _extended_order(left, right)
-    if isinstance(failure, Undecided) or not all(
-        isinstance(side, NoValue) or side.is_finite() for side in (left, right)
-    ):
+    failures = [(name, side) for name, side in (("left", left), ("right", right)) if isinstance(side, NoValue)]
+    name, failure = min(failures, key=lambda pair: list(_VERBS).index(_kind(pair[1])))
+    reason = f"the {name} side {_VERBS[_kind(failure)]}: {failure.reason}"
+    if isinstance(failure, Undecided) or not all(isinstance(s, NoValue) or s.is_finite() for s in (left, right)):
         return Comparison(Outcome.OPEN, reason)
-    both = isinstance(left, NoValue) and isinstance(right, NoValue)
-    if isinstance(failure, Undefined):
-        against = sign not in ("==", "!=") and order is not None and not both and order not in SIGNS[sign]
-        return Comparison(Outcome.SUSPECT if against else Outcome.UNDEFINED, reason)
-    if order is not None and order in SIGNS[sign]:
-        return Comparison(Outcome.HOLDS)
-    failed = Comparison(Outcome.FAILS, reason, 0, *_shown(left, right))
-    if order is not None or (not both and sign == "=="):
-        return failed
-    return replace(
-        failed, outcome=Outcome.HOLDS if not both and sign == "!=" else Outcome.SUSPECT if not both else Outcome.OPEN
-    )
+    judge = _where_undefined if isinstance(failure, Undefined) else _where_divergent
+    outcome = judge(sign, _extended_order(left, right), len(failures) == 1)
+    return Comparison(outcome, reason, 0, *_shown(left, right))
 
 
-def _by_gravity(left: Ball | NoValue, right: Ball | NoValue) -> list[tuple[str, Ball | NoValue]]:
-    """The side that explains the outcome comes first: an undefined one, then an undecided one."""
-    return sorted(
-        (("left", left), ("right", right)),
-        key=lambda pair: (not isinstance(pair[1], Undefined), not isinstance(pair[1], Undecided)),
-    )
+def _kind(failure: NoValue) -> type[NoValue]:
+    return next(kind for kind in _VERBS if isinstance(failure, kind))
 
 
-def _verb(failure: NoValue) -> str:
-    return (
-        "is undefined"
-        if isinstance(failure, Undefined)
-        else "diverges"
-        if isinstance(failure, Divergent)
-        else "is undecided"
-    )
+def _where_undefined(sign: str, order: int | None, one_is_finite: bool) -> Outcome:
+    """log 0 never refutes. But if it is on the wrong side of a number, so are its neighbours, which should."""
+    against = sign not in ("==", "!=") and one_is_finite and order is not None and order not in SIGNS[sign]
+    return Outcome.SUSPECT if against else Outcome.UNDEFINED
+
+
+def _where_divergent(sign: str, order: int | None, one_is_finite: bool) -> Outcome:
+    """A divergence of unknown sign is unequal to every number, and cannot be ordered."""
+    if order is not None:
+        return Outcome.HOLDS if order in SIGNS[sign] else Outcome.FAILS
+    if not one_is_finite:
+        return Outcome.OPEN
+    return {"==": Outcome.FAILS, "!=": Outcome.HOLDS}.get(sign, Outcome.SUSPECT)
 
 
 def _extended_order(left: Ball | NoValue, right: Ball | NoValue) -> int | None:

@@ -122,8 +122,8 @@ def _verdict(tally: Tally) -> Verdict:
         "undecided", "", tally.doubt, points=tally.decided, digits=tally.digits, undefined=tuple(tally.undefined)
     )
     if failure := tally.failure:
-        sides = {"left": failure.left, "right": failure.right}
-        return replace(counts, status="refuted", reason=failure.reason, counterexample=tally.counterexample, **sides)
+        refuted = replace(counts, status="refuted", reason=failure.reason, counterexample=tally.counterexample)
+        return replace(refuted, left=failure.left, right=failure.right)
     note = "; the search of extreme values and least margins ran out of time" if tally.cut_short else ""
     return counts if tally.doubt else replace(counts, status="verified", reason=_evidence(counts) + note)
 

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from closedform.formula.errors import InputError
-from closedform.formula.limits import MAX_EXPANDED_NODES
+from closedform.formula.limits import MAX_DEFINITION_DEPTH, MAX_EXPANDED_DEPTH, MAX_EXPANDED_NODES
 from closedform.formula.reading import read
 from closedform.verify.checking.binding import bound, mapped, nested, nodes, outside, rebound, substituted
 from closedform.verify.checking.matrices import is_matrix
@@ -66,7 +66,7 @@ class Expander:
         self.table, self.matrices = table, matrices
         self._bodies: dict[Key, sp.Basic] = {}
         self._open: list[Key] = []
-        self._sizes: dict[sp.Basic, int] = {}
+        self._extents: dict[sp.Basic, tuple[int, int]] = {}
 
     def expanded(self, expr: sp.Basic, hidden: frozenset[sp.Basic] = frozenset()) -> sp.Basic:
         if isinstance(expr, sp.IndexedBase) or expr in hidden:
@@ -110,6 +110,8 @@ class Expander:
         if key in self._open:
             circle = " -> ".join(name for _, name in [*self._open[self._open.index(key) :], key])
             raise InputError(f"The definitions go round in a circle: {circle}.")
+        if len(self._open) >= MAX_DEFINITION_DEPTH:
+            raise InputError(f"{self._open[0][1]} rests on more than {MAX_DEFINITION_DEPTH} levels of definitions.")
         if key not in self._bodies:
             self._open.append(key)
             self._bodies[key] = self.expanded(self.table[key].body, frozenset(self.table[key].parameters))
@@ -117,11 +119,14 @@ class Expander:
         return self._bodies[key]
 
     def _limited(self, expr: sp.Basic, key: Key) -> sp.Basic:
-        if self._size(expr) > MAX_EXPANDED_NODES:
-            raise InputError(f"Written out, {key[1]} has more than {MAX_EXPANDED_NODES} operations.")
+        size, depth = self._extent(expr)
+        if size > MAX_EXPANDED_NODES or depth > MAX_EXPANDED_DEPTH:
+            limits = f"{MAX_EXPANDED_NODES} operations, nested {MAX_EXPANDED_DEPTH} deep"
+            raise InputError(f"Written out, {key[1]} is past the limit of {limits}.")
         return expr
 
-    def _size(self, expr: sp.Basic) -> int:
-        if expr not in self._sizes:
-            self._sizes[expr] = 1 + sum(map(self._size, expr.args))
-        return self._sizes[expr]
+    def _extent(self, expr: sp.Basic) -> tuple[int, int]:
+        if expr not in self._extents:
+            sizes, depths = zip((0, 0), *map(self._extent, expr.args), strict=True)
+            self._extents[expr] = 1 + sum(sizes), 1 + max(depths)
+        return self._extents[expr]

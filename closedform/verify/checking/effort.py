@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
@@ -13,6 +14,7 @@ from closedform.verify.checking.comparison import Precision
 # Arb evaluates these quickly at any precision and at any size of argument.
 ELEMENTARY = {"exp", "log", "log1p", "expm1", "sin", "cos", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh"}
 ELEMENTARY |= {"acosh", "atanh", "Abs", "floor", "re", "im", "erf", "erfc", "gamma", "rgamma", "loggamma", "digamma"}
+FEWEST_POINTS = 3  # Ordinary ones that a verified claim needs, unless its domain has fewer.
 PLAIN_SIZE = 60  # Operations in a claim that gets a whole budget. A longer one gets fewer points.
 PLAIN_BINDERS = 1.5  # Likewise its integrals and sums.
 
@@ -48,15 +50,17 @@ class Effort:
         """The budget for one of several problems, or for a long one."""
         if parts <= 1:
             return self
-        counts = {name: math.ceil(getattr(self, name) / parts) for name in _SHARED}
-        counts["ordinary"] = max(counts["ordinary"], min(self.ordinary, 3))
-        counts["simple"] = max(counts["simple"], self.simple // 6)
-        counts["descent"] = max(counts["descent"], self.descent // 3)
-        fewer = {"decades": self.decades[-1:], "far_decades": self.far_decades[: self.is_cheap]} if parts > 2 else {}
-        return replace(self, **counts, **fewer)
+        changes: dict[str, Any] = {
+            name: math.ceil(getattr(self, name) / min(parts, most)) for name, most in _SHARED.items()
+        }
+        changes["ordinary"] = max(changes["ordinary"], FEWEST_POINTS)
+        if parts > 2:
+            changes |= {"decades": self.decades[-1:], "far_decades": self.far_decades[: self.is_cheap]}
+        return replace(self, **changes)
 
 
-_SHARED = ("ordinary", "simple", "mixed", "lines", "per_line", "descent")
+# The counts that are shared, each with the most that it is divided by.
+_SHARED = {"ordinary": 8, "simple": 6, "mixed": 24, "lines": 8, "per_line": 16, "descent": 3}
 
 CHEAP = Effort(
     Precision(20, 40, 1500), Precision(20, 300, 1500), Precision(30, 3000, 30_000),

@@ -60,7 +60,7 @@ class Problem:
 def problems(scope: Scope, most: int = FEWEST_INSTANCES) -> tuple[Problem, ...]:
     """The first instances, smallest first. Raises `EmptyDomain` or `Undecided` if there is none."""
     if scope.unrelated:
-        _require_consistent(replace(scope, step=_TRIVIAL, relations=scope.unrelated, unrelated=()))
+        _require_consistent(replace(scope, step=_TRIVIAL, relations=scope.unrelated, unrelated=(), families=()))
     return tuple(islice(_instances(scope), most))
 
 
@@ -87,7 +87,14 @@ def _instances(scope: Scope) -> Iterator[Problem]:
         if found >= FEWEST_INSTANCES and terms > TERM_BUDGET:
             return
     if not found:
-        raise next((failure for failure in failures if isinstance(failure, Undecided)), failures[0])
+        raise _most_telling(failures, sized=bool(scope.counts) and len(failures) > 1)
+
+
+def _most_telling(failures: list[Exception], sized: bool) -> Exception:
+    failure = next((each for each in failures if isinstance(each, Undecided)), failures[0])
+    if sized and isinstance(failure, EmptyDomain):
+        return EmptyDomain(f"{failure} Nor was one at the other sizes that were tried, up to about {RANKS[-1] + 1}.")
+    return failure
 
 
 def _builders(scope: Scope, failures: list[Exception]) -> Iterator["_Builder"]:
@@ -122,7 +129,8 @@ def _admissible(scope: Scope, name: str, sizes: dict[str, int]) -> list[int]:
     base = name.partition("[")[0]
     if name in sizes or not any(base in map(str, free(part)) for part in (scope.step, *scope.relations, *scope.counts)):
         raise Undecided(f"the size {name} is not a whole-number variable of the claim")
-    unroller, relations = Unroller(sizes, {}), []
+    unroller = Unroller(sizes, {})
+    relations: list[sp.Basic] = []
     unroller.indices.update(int(index) for index in name.partition("[")[2].rstrip("]").split(",") if index)
     known = {base, *(size.partition("[")[0] for size in sizes)}
     for relation in scope.relations:
@@ -146,7 +154,7 @@ def _on_sizes(scope: Scope, relation: sp.Basic, unroller: Unroller, name: str) -
 def _for_every_index(scope: Scope, relation: sp.Basic, unroller: Unroller) -> list[sp.Basic]:
     """A condition on x[i], for each index in use. A matrix lacks some of them, and an equation has one per entry."""
     indices, used = scope.every_index(relation), unroller.indices | {1}
-    relations = []
+    relations: list[sp.Basic] = []
     for values in product(map(sp.Integer, range(min(used), max(used) + 1)), repeat=len(indices)):
         each = substituted(relation, dict(zip(indices, values, strict=True)))
         try:
@@ -173,6 +181,8 @@ class _Builder:
     def __init__(self, scope: Scope, unroller: Unroller) -> None:
         self.scope, self.unroller = scope, unroller
         self.steps = _entry_by_entry(scope.step, unroller)
+        for family in scope.families:
+            unroller.law(family)
         particular = [relation for relation in scope.relations if not scope.every_index(relation)]
         ordered = dict.fromkeys([*particular, *scope.relations])
         relations = [each for relation in ordered for each in _for_every_index(scope, relation, unroller)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -26,7 +27,7 @@ class Grid:
         return "a {}x{} matrix".format(*self.shape) if self.shape != (1, 1) else "a number"
 
 
-Value = Grid | sp.Basic  # A 1x1 matrix is always a scalar.
+Value: TypeAlias = Grid | sp.Basic  # A 1x1 matrix is always a scalar.
 
 
 def is_matrix(node: sp.Basic, declared: Collection[str] = ()) -> bool:

@@ -8,6 +8,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from closedform.families.values import evaluated
 from closedform.formula.build import replaced, unevaluated
+from closedform.formula.inert import Expectation
 from closedform.formula.printing import text
 from closedform.formula.reading.nodes import negative
 from closedform.verify.checking.binding import free, nested, nodes
@@ -41,7 +42,7 @@ def _anywhere(expr: sp.Basic, local: Local) -> Iterator[Edit]:
 
 
 def _editable(expr: sp.Basic) -> range:
-    if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs):
+    if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs | sp.Sum | sp.Product | Expectation):
         return range(1)
     return range(1 if isinstance(expr, sp.Indexed | sp.IndexedBase) else 0, len(expr.args))
 
@@ -146,6 +147,9 @@ def _other_symbols(node: sp.Basic, variables: list[sp.Basic]) -> Iterator[Edit]:
 
 def scaled(expr: sp.Expr, factor: sp.Expr) -> sp.Expr:
     """The product, with the factor merged into the constants that are already there if that is no longer."""
+    for place, part in enumerate(sp.Mul.make_args(expr)):
+        if part.is_Pow and part.exp == -1 and part.base == factor:
+            return unevaluated(sp.Mul, [*sp.Mul.make_args(expr)[:place], *sp.Mul.make_args(expr)[place + 1 :]])
     constants = [part for part in sp.Mul.make_args(expr) if _is_plain_constant(part)]
     merged = sp.Mul(factor, *map(evaluated, constants))
     rest = [part for part in sp.Mul.make_args(expr) if not _is_plain_constant(part)]

@@ -1,12 +1,13 @@
 """The points that an opponent of a claim would try."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from itertools import combinations, cycle, islice, product
 from random import Random
+from typing import Any
 
 from closedform.formula import tree
 from closedform.formula.domain_charts import Chart, Point
@@ -28,13 +29,14 @@ class Kind(Enum):
     ORDINARY = auto()  # Nothing is special here, so it stands for a whole region.
     SPECIAL = auto()
     EXTREME = auto()  # The evaluator may well give up here.
+    FAR = auto()  # Here even its estimates may be off.
     LOWEST = auto()  # The margin is least here, so a tie is looked into more closely.
     TOUCHING = auto()  # Beside a point, which has no exact form, where the margin vanishes.
 
     @property
     def is_remote(self) -> bool:
         """Whether the point may lie at any scale, so that the verdict can do without it."""
-        return self in (Kind.EXTREME, Kind.LOWEST)
+        return self in (Kind.EXTREME, Kind.FAR, Kind.LOWEST)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ class Opponent:
 
     def far(self) -> Iterator[Probe]:
         if self.listed is None:
-            yield from self._scaled(self.effort.far_decades, self.effort.mixed // 3)
+            probes = self._scaled(self.effort.far_decades, self.effort.mixed // 3)
+            yield from (Probe(probe.point, Kind.FAR) for probe in probes)
 
     def _simple_points(self) -> Iterator[Point | None]:
         values = [
@@ -155,19 +158,27 @@ class Opponent:
         return [mark for group, share in zip(covered, shares, strict=True) for mark in islice(group, share)]
 
     def _scaled(self, decades: tuple[int, ...], mixed: int) -> Iterator[Probe]:
+        """Each variable by itself at each scale, then all of them together, and then mixtures of scales."""
         lines = list(self._lines())[: len(self.chart.names)]
         for depth in decades if self.effort.is_cheap or len(lines) == 1 else decades[-1:]:
             for base, name, spans in lines:
-                if depth <= LARGEST_INTEGER_DECADES or name not in self.chart.integers:
-                    yield from self._along(
-                        base, name, [mark for span in spans for mark in span.approaches(depth)], Kind.EXTREME
-                    )
+                yield from self._along(
+                    base, name, [mark for span in spans for mark in _at_scale(span, depth)], Kind.EXTREME
+                )
+            picks = (max, min, _nearest_zero) if self.effort.is_cheap and len(lines) > 1 else ()
+            yield from self._probes((self._all_at_scale(depth, pick) for pick in picks), Kind.EXTREME)
         reach = generic(min(max(decades, default=0), LARGEST_INTEGER_DECADES))
 
         def draw(span: Span, rng: Random) -> Mark:
             return rng.choice((reach, reach, ordinary, simple))(span, rng)
 
         yield from self._probes((self.chart.sample(self.rng, draw, tries=1) for _ in range(mixed)), Kind.EXTREME)
+
+    def _all_at_scale(self, depth: int, pick: Callable[..., Mark]) -> Point | None:
+        def draw(span: Span, rng: Random) -> Mark:
+            return pick(_at_scale(span, depth + rng.randrange(2)) or span.simple, key=lambda mark: mark.near)
+
+        return self.chart.drawn(self.rng, draw)
 
     def _least_margins(self) -> Iterator[Probe]:
         gap, sign = self.sides[0] - self.sides[1], self.problem.sign
@@ -185,6 +196,14 @@ class Opponent:
         yield from self._probes((base | point for point in low.guesses), Kind.SPECIAL)
         yield from self._probes((base | point for point in low.points[:-1] if self.effort.is_cheap), Kind.EXTREME)
         yield Probe(base | low.points[-1], Kind.TOUCHING if low.vanishes and not low.guesses else Kind.LOWEST)
+
+
+def _at_scale(span: Span, decades: int) -> list[Mark]:
+    return [] if span.integer and decades > LARGEST_INTEGER_DECADES else list(span.approaches(decades))
+
+
+def _nearest_zero(marks: list[Mark], key: Callable[[Mark], Any]) -> Mark:
+    return min(marks, key=lambda mark: abs(key(mark)))
 
 
 def _within(span: Span, mark: Mark) -> bool:

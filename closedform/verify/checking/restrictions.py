@@ -1,6 +1,6 @@
 """A missing condition: the widest simple one that leaves out the points where a claim fails."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations, islice
 from random import Random
@@ -21,9 +21,8 @@ from closedform.verify.checking.comparison import Outcome, compare
 from closedform.verify.checking.effort import effort_for
 from closedform.verify.checking.instances import Problem
 from closedform.verify.checking.landmarks import landmarks
-from closedform.verify.checking.tally import Tally
+from closedform.verify.checking.tally import Tally, Values
 
-Values = Mapping[str, sp.Basic]
 ROUNDS = 5  # Each refuted guess adds a counterexample, which rules out more of the others.
 MOST_VARIABLES = 5
 STRICT = {sp.Le: sp.Lt, sp.Ge: sp.Gt}

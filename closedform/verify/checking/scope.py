@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 from closedform.formula import printing
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import Undecided
-from closedform.formula.inert import Entries
+from closedform.formula.inert import Entries, Expectation
 from closedform.verify.checking.binding import bound, free, nodes, outside
 from closedform.verify.checking.claim import Claim, SymbolicMatrix
 
@@ -22,6 +22,7 @@ class Scope:
     step: Relational
     relations: tuple[sp.Basic, ...]
     unrelated: tuple[sp.Basic, ...]  # Conditions on other variables, which need only be consistent.
+    families: tuple[sp.Basic, ...]  # Their parameters must be valid.
     counts: Names  # What sets a length or a size: an index that is none of these stands for every index.
     integers: frozenset[str]
     complexes: frozenset[str]
@@ -45,17 +46,23 @@ class Scope:
 
 
 def scope_of(claim: Claim, step: Relational) -> Scope:
-    step = _differentiated(claim.written_out(step))
+    """What one step of a chain implies of a variable, by summing up to it or as a parameter, holds in all steps."""
+    whole, step = sp.Tuple(*map(claim.written_out, claim.steps)), _differentiated(claim.written_out(step))
     stated = [claim.written_out(relation) for relation in claim.relations]
     dimensions = [size for matrix in claim.matrices.values() for size in (matrix.height, matrix.width)]
-    limits = [limit for part in (step, *stated) for _, *ends in _ranges(part) for limit in ends]
+    limits = [limit for part in (whole, *stated) for _, *ends in _ranges(part) for limit in ends]
     counts = frozenset().union(*map(_whole, [*limits, *dimensions])) - _indices(sp.Tuple(*limits))
-    related = _related(step, stated, counts, claim)
-    implied = [*_forward_ranges([step, *related], related), *_index_ranges(step, related, counts, claim)]
-    integers = claim.integers | {str(name) for name in counts | _indices(step)}
-    unrelated = tuple(relation for relation in stated if relation not in related)
-    relations = tuple(dict.fromkeys([*related, *implied]))
-    return Scope(step, relations, unrelated, counts, integers, claim.complexes, claim.matrices)
+    bearing = _related(whole, stated, counts, claim)
+    implied = [*_forward_ranges([whole, *bearing], bearing), *_index_ranges(whole, bearing, counts, claim)]
+    relations = tuple(dict.fromkeys(_related(step, [*bearing, *implied], counts, claim)))
+    integers = claim.integers | {str(name) for name in counts | _indices(whole)}
+    unrelated = tuple(relation for relation in stated if relation not in bearing)
+    laws = [
+        *map(claim.written_out, claim.laws),
+        *(node.args[1][1] for node in nodes(whole) if type(node) is Expectation),
+    ]
+    families = tuple(law for law in dict.fromkeys(laws) if free(law) & free(step) and not _indices(law))
+    return Scope(step, relations, unrelated, families, counts, integers, claim.complexes, claim.matrices)
 
 
 def _indices(expr: sp.Basic) -> Names:
@@ -80,7 +87,7 @@ def _ranges(expr: sp.Basic, hidden: Names = frozenset()) -> Iterator[tuple[sp.Ba
     """Each sum or product with its ends, which are 0 where they follow an outer variable. Also derivatives' orders."""
     if isinstance(expr, RANGED):
         ends = [sp.S.Zero if _whole(end) & hidden else end for end in outside(expr)]
-        yield (expr if ends == list(outside(expr)) else sp.S.Zero, *ends)
+        yield expr if ends == list(outside(expr)) else sp.S.Zero, ends[0], ends[1]
     if isinstance(expr, sp.Derivative):
         yield from ((expr, sp.S.One, order) for _, order in expr.args[1:] if not free(order) & hidden)
     for place, arg in enumerate(expr.args):

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from closedform.formula.errors import Undecided
 from closedform.formula.worker import OutOfTime, seconds_left, time_limit
+from closedform.verify.checking.effort import FEWEST_POINTS
 from closedform.verify.checking.opponent import Kind, Opponent, opponents
 from closedform.verify.checking.scope import Scope
 from closedform.verify.checking.tally import Tally
 from closedform.verify.checking.trial import Trial
 
-FEWEST_POINTS = 3  # Ordinary ones that a verified claim needs, unless its domain has fewer.
 OPEN_SHARE = 1 / 8  # Of the ordinary points, and of all. More could hide a whole region where the claim fails.
 FAR_TRIALS = 4
 HANDING_BACK = 0.1  # The share of the time that is kept for returning what was found.

@@ -78,7 +78,7 @@ class Trial:
             return Comparison(Outcome.OPEN, failure.reason)
 
     def _try(self, probe: Probe) -> None:
-        extreme = probe.kind is Kind.EXTREME
+        extreme = probe.kind in (Kind.EXTREME, Kind.FAR)
         precision = self.effort.extreme if extreme else self.effort.precision
         if probe.kind is Kind.LOWEST and self.effort.is_cheap:
             precision = replace(self.effort.deep, least=precision.least)
@@ -95,7 +95,9 @@ class Trial:
 
     def _record(self, probe: Probe, result: Comparison, precision: Precision) -> None:
         self.tally.exact &= result.rigorous
-        if result.outcome is Outcome.FAILS:
+        if probe.kind is Kind.FAR and _is_estimated_gap(result):
+            self.tally.add_doubt(self._placed(probe, f"{result.reason}, by an estimate that may be off at this scale"))
+        elif result.outcome is Outcome.FAILS:
             self._refute(probe, result, precision)
         elif result.outcome is Outcome.HOLDS:
             self._count(probe, result)
@@ -165,3 +167,7 @@ class Trial:
         if probe.kind.is_remote and not failure.rigorous and (failure.reason == EQUAL or not failure.finite):
             return False  # At extreme scales, samples cannot tell a slow decay from none, nor a tiny gap from none.
         return self.chart.completed(probe.point, surely=True) is not None
+
+
+def _is_estimated_gap(result: Comparison) -> bool:
+    return result.outcome is Outcome.FAILS and result.finite and not result.rigorous and result.reason != EQUAL

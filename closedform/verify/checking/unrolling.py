@@ -204,13 +204,18 @@ class Unroller:
             return self.value(renamed(binder))
         body = self.value(binder.args[0])
         if isinstance(binder, Expectation):
-            law = self._distribution(binder.args[1][1])
-            self.implied |= dict.fromkeys(law.where)
+            law = self.law(binder.args[1][1])
             return matrices.entrywise(lambda entry: nested(law.expectation(entry, variables[0])), body)
         if isinstance(body, Grid) and not isinstance(binder, LINEAR):
             self.scalar(binder.args[0])
         limits = [self.scalar(limit) for limit in outside(binder)]
         return matrices.entrywise(lambda entry: rebound(binder, entry, list(variables), limits), body)
+
+    def law(self, call: sp.Basic) -> Distribution:
+        """The distribution that a call of a family stands for. Its parameters are then required to be valid."""
+        distribution = self._distribution(call)
+        self.implied |= dict.fromkeys(distribution.where)
+        return distribution
 
     def _distribution(self, call: sp.Basic) -> Distribution:
         named = {arg[0].name: self._parameter(arg[1]) for arg in call.args if _is_keyword(arg)}
