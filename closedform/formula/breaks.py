@@ -51,7 +51,9 @@ def _corners(integral: Node, name: str | None) -> list[Break]:
     tests = [each.test for each in breaks(integral.args[0], integral.data)]
     met = (tree.substitute(test, {integral.data: end}) for test in tests for end in integral.args[1:] if not end.risky)
     factors = (factor for test in met for factor in _vanishing_factors(test))
-    return [Break(test, False) for test in factors if test.free and not test.risky and (name is None or name in test.free)]
+    return [
+        Break(test, False) for test in factors if test.free and not test.risky and (name is None or name in test.free)
+    ]
 
 
 def _vanishing_factors(test: Node) -> list[Node]:

@@ -1,10 +1,8 @@
 """A tree as straight-line Python on balls. The source holds only names that we make up: no user's text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
-
-from flint import acb
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import NAN, Ball
@@ -15,7 +13,7 @@ from closedform.formula.tree import Node, Op
 class Constants(Protocol):
     def value(self, node: Node) -> Ball: ...
 
-    def bound(self, node: Node) -> Ball: ...
+    def bound_function(self, node: Node, names: Sequence[str]) -> Callable[..., Ball]: ...
 
     def sign(self, node: Node) -> int: ...
 
@@ -75,7 +73,7 @@ class _Program:
             return f"{self.input(balls.not_analytic)}()"
         if node.op is Op.CASES:
             return f"{self.input(self.cases(node))}({self.emit(node.args[0])}, {', '.join(self.arguments)})"
-        return f"{self.input(self.binder(node))}({', '.join(self.arguments)})"
+        return f"{self.input(self.constants.bound_function(node, self.names))}({', '.join(self.arguments)})"
 
     def sum(self, node: Node) -> str:
         constants = [term for term in node.terms() if not term[0].free]
@@ -83,7 +81,9 @@ class _Program:
         parts = [] if fixed is tree.ZERO else [self.emit(fixed)]
         for arg, weight in node.terms():
             if arg.free:
-                scaled = self.emit(arg) if abs(weight) == 1 else f"{self.emit(arg)}*{self.emit(tree.number(abs(weight)))}"
+                scaled = (
+                    self.emit(arg) if abs(weight) == 1 else f"{self.emit(arg)}*{self.emit(tree.number(abs(weight)))}"
+                )
                 parts.append(f"-{scaled}" if weight < 0 else f"+{scaled}")
         return self.chained(parts).removeprefix("+")
 
@@ -118,7 +118,9 @@ class _Program:
         elif function.branched and args[function.branched].free:
             operation = balls.not_analytic
         else:
-            operation = balls.analytic_operation(function, function.order in args and tree.is_integer(args[function.order]))
+            operation = balls.analytic_operation(
+                function, function.order in args and tree.is_integer(args[function.order])
+            )
         sources = [self.emit(arg) for arg in node.args]
         if isinstance(function.ball, str) and operation is balls.operation(function):
             return f"{sources[0]}.{function.ball}()"
@@ -144,14 +146,3 @@ class _Program:
             return compile_function(node, self.names, self.constants, analytic=False)
         except (Divergent, Undefined):
             return lambda *_: NAN
-
-    def binder(self, node: Node) -> Callable[..., Ball]:
-        names, constants = self.names, self.constants
-
-        def evaluate(*point: Ball) -> Ball:
-            if not all(each.is_exact() and each.imag.is_zero() for each in point):
-                return NAN
-            value = constants.bound(tree.substitute(node, dict(zip(names, map(tree.ball, point), strict=True))))
-            return acb(value) if any(type(each) is acb for each in point) else value
-
-        return evaluate

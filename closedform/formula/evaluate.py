@@ -72,6 +72,17 @@ class Evaluator:
         """The value of an integral, sum or other binder."""
         raise Undecided(f"this evaluator takes no {node.op.name.lower()}")
 
+    def bound_function(self, node: Node, names: Sequence[str]) -> Callable[..., Ball]:
+        """A binder as a function of its free variables, which is NaN except at exact real points."""
+
+        def evaluate(*point: Ball) -> Ball:
+            if not all(each.is_exact() and each.imag.is_zero() for each in point):
+                return NAN
+            value = self.bound(tree.substitute(node, dict(zip(names, map(tree.ball, point), strict=True))))
+            return acb(value) if any(type(each) is acb for each in point) else value
+
+        return evaluate
+
     def sign(self, node: Node) -> int:
         """The sign of a real constant."""
         if node.op is Op.NUMBER:

@@ -12,10 +12,9 @@ from sympy.core.relational import Relational
 from closedform.formula import special, tree
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
-from closedform.formula.functions import BOUNDED, DISK, BY_HEAD, BY_NAME, REMAINDERS, Function, hypergeometric
+from closedform.formula.functions import BOUNDED, BY_HEAD, BY_NAME, DISK, REMAINDERS, Function, hypergeometric
 from closedform.formula.reading import read
 from closedform.formula.tree import ONE, ZERO, Node, Op
-
 
 # Short sums are written out, which keeps rationals exact. Sums over entries x[i] always are.
 SHORT_SUM = 12
@@ -242,8 +241,11 @@ def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
     if (len(top), len(bottom)) == (2, 1):
         (a, b), c = top, bottom[0]
         whole = tuple(map(tree.is_integer, (a - b, a - c, b - c, a + b - c)))
-    elif len(top) == len(bottom) + 1 > 2 and z.op is Op.NUMBER and abs(z.data) == 1 and not any(
-        tree.is_integer(a) and a.data <= 0 for a in top
+    elif (
+        len(top) == len(bottom) + 1 > 2
+        and z.op is Op.NUMBER
+        and abs(z.data) == 1
+        and not any(tree.is_integer(a) and a.data <= 0 for a in top)
     ):
         # Arb sums the series only inside its circle of convergence.
         k = tree.variable("k of hyper")

@@ -2,6 +2,8 @@
 
 from flint import acb, arb, ctx
 
+LARGE_SHAPE = 50
+
 
 def on_reals(z: acb, method: str) -> acb:
     return acb(getattr(z.real, method)()) if z.imag.is_zero() else acb("nan")
@@ -9,12 +11,11 @@ def on_reals(z: acb, method: str) -> acb:
 
 def lower_gamma(a: acb, z: acb) -> acb:
     """Arb's series alternates, and loses everything for large a and z. Kummer's transformation of it does not."""
-    value = z.gamma_lower(a)
-    if value.rel_accuracy_bits() < ctx.prec // 2:
-        near_top = z.real > 0.9 * a.real
-        other = a.gamma() - z.gamma_upper(a) if near_top else z**a * (-z).exp() * z.hypgeom_1f1(1, a + 1) / a
-        return max(value, other, key=acb.rel_accuracy_bits)
-    return value
+    if not (a.real > LARGE_SHAPE and z.real > 0):
+        return z.gamma_lower(a)
+    if z.real > a.real - 3 * a.real.sqrt():
+        return a.gamma() - z.gamma_upper(a)
+    return z**a * (-z).exp() * z.hypgeom_1f1(1, a + 1) / a
 
 
 def bessel_k(nu: acb, z: acb) -> acb:

@@ -327,17 +327,29 @@ def watched(result: Node, operands: Iterable[Node]) -> Node:
     """The result, made undefined if a constant that cancelled out of it is: 0·Γ(0) is not 0, nor is sin π/sin π 1."""
     hazards = [hazard for operand in operands if not operand.free for hazard in _hazards(operand)]
     lost = [hazard for hazard in dict.fromkeys(hazards) if hazard not in _hazards(result)]
-    return add([(result, 1), *((make(Op.MUL, None, (ZERO, each), (mpq(1), mpq(1))), 1) for each in lost)]) if lost else result
+    return (
+        add([(result, 1), *((make(Op.MUL, None, (ZERO, each), (mpq(1), mpq(1))), 1) for each in lost)])
+        if lost
+        else result
+    )
 
 
 @lru_cache(maxsize=2**12)
 def _hazards(node: Node) -> tuple[Node, ...]:
     """The constants in the node that may be poles."""
     if node.op is Op.CASES or node.op is Op.POWER or (node.op is Op.CALL and node.data.singular):
-        return () if node.free or (node.real and not node.risky and node.args[0].positive and node.data in (LOG, None)) else (node,)
+        return (
+            ()
+            if node.free or (node.real and not node.risky and node.args[0].positive and node.data in (LOG, None))
+            else (node,)
+        )
     found = [hazard for arg in node.args if node.op not in BINDERS for hazard in _hazards(arg)]
     if node.op is Op.MUL:
-        found += [make(Op.MUL, None, (base,), (mpq(-1),)) for base, exponent in node.terms() if exponent < 0 and not (base.free or base.positive)]
+        found += [
+            make(Op.MUL, None, (base,), (mpq(-1),))
+            for base, exponent in node.terms()
+            if exponent < 0 and not (base.free or base.positive)
+        ]
     return tuple(dict.fromkeys(found))
 
 

@@ -57,4 +57,6 @@ class Reference:
 
 
 def _decimal(value: Any, digits: int) -> str:
-    return mpmath.nstr(value, digits, strip_zeros=False, min_fixed=-5).removesuffix(".") if value and digits > 0 else "0"
+    return (
+        mpmath.nstr(value, digits, strip_zeros=False, min_fixed=-5).removesuffix(".") if value and digits > 0 else "0"
+    )

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import acb, arb
 from mpmath.libmp import from_man_exp
 
-from closedform.formula import balls, tree
+from closedform.formula import balls
 from closedform.formula.build import unevaluated
 from closedform.formula.conditions import read_conditions
 from closedform.formula.errors import Divergent, InputError, NoValue, Undefined
@@ -42,6 +42,8 @@ def exact_input(value: Any) -> Any:
     """Text as it is, to be read in the worker; numbers and lists of them as SymPy's exact numbers."""
     if isinstance(value, str | sp.Basic):
         return value
+    if isinstance(value, float) and math.isfinite(value):
+        return sp.Rational(value)
     if hasattr(value, "tolist") and not isinstance(value, Number):
         value = value.tolist()
     return [exact_input(entry) for entry in value] if isinstance(value, list | tuple) else read(value)
@@ -64,7 +66,9 @@ def by_mpmath(formula: Any, at: Mapping[Any, Any], where: Where, digits: int) ->
     if not mpmath.isfinite(error) or (error and not error < abs(trusted.value) / 10):
         return Reference("undecided", reason=f"mpmath gives {mpmath.nstr(value, 6)}, but the value is {trusted}")
     agreed = min(digits, int(-mpmath.log10(error / abs(trusted.value)))) if error else digits
-    return Reference("estimated", value, agreed, error, "" if agreed == digits else "mpmath's later digits are not confirmed")
+    return Reference(
+        "estimated", value, agreed, error, "" if agreed == digits else "mpmath's later digits are not confirmed"
+    )
 
 
 METHODS = {"arb": by_arb, "mpmath": by_mpmath}
@@ -92,7 +96,7 @@ def prepared(expr: sp.Basic, at: Mapping[str, Any], where: Where = ()) -> Node:
     if node.free:
         names = sorted(node.free)
         raise InputError(f"No value is given for {', '.join(names)}. Give one with `at`, as in {names[0]}=1/3.")
-    for condition in read_conditions(where).relations if where else ():
+    for condition in read_conditions(where).matching(expr).relations if where else ():
         test = lower(unevaluated(sp.Piecewise, [(sp.S.One, condition), (sp.S.Zero, sp.true)]), at)
         with suppress(NoValue):
             if not test.free and Calculus(working_bits(15)).value(test).is_zero():
@@ -113,7 +117,11 @@ def _search(node: Node, digits: int) -> Reference:
         if best.digits:
             best = replace(best, reason="the time limit was reached")
             break
-    return best if best.digits in (0, digits) or best.reason else replace(best, reason="more digits could not be had in time")
+    return (
+        best
+        if best.digits in (0, digits) or best.reason
+        else replace(best, reason="more digits could not be had in time")
+    )
 
 
 def _ladder(digits: int, ratio: float) -> list[int]:

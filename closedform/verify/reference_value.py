@@ -51,7 +51,10 @@ def reference(
             return replace(best, reason=str(failure) or "the time limit was reached")
         if found.value is not None and not found.value:
             return replace(found, digits=digits)
-        best, seconds = found if found.digits >= best.digits else replace(best, reason=found.reason), deadline - time.monotonic()
+        best, seconds = (
+            found if found.digits >= best.digits else replace(best, reason=found.reason),
+            deadline - time.monotonic(),
+        )
         if found.digits < stage or seconds <= 0:
             break
     return best if best.reason or best.digits == digits else replace(best, reason="the time limit was reached")

@@ -46,5 +46,7 @@ def _rate(node: Node, name: str) -> tree.mpq | None:
     if node.data is not tree.EXP:
         return None
     exponent = node.args[0]
-    moving = [term for term in (exponent.terms() if exponent.op is Op.ADD else [(exponent, tree.mpq(1))]) if term[0].free]
+    moving = [
+        term for term in (exponent.terms() if exponent.op is Op.ADD else [(exponent, tree.mpq(1))]) if term[0].free
+    ]
     return moving[0][1] if len(moving) == 1 and moving[0][0] is tree.variable(name) else None

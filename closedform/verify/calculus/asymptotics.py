@@ -87,7 +87,9 @@ class Asymptote:
         """The formula with its large and small factors taken out."""
         name, leaves = self._expander.name, self._expander.leaves
         used = self.coefficient.free.union(*(guard.free for guard in self.guards))
-        known = {key: self.scale.node(small, name) if (small := leaves[key].small) else leaves[key].formula for key in used}
+        known = {
+            key: self.scale.node(small, name) if (small := leaves[key].small) else leaves[key].formula for key in used
+        }
         formulas = {key: formula or tree.ball(_extent(leaves[key])) for key, formula in known.items()}
         coefficient, *guards = (tree.substitute(part, formulas) for part in (self.coefficient, *self.guards))
         exact = not guards and all(formula and formula.op is not Op.BALL for formula in known.values())

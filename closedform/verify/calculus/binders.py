@@ -47,7 +47,13 @@ def untangled(node: Node) -> Node:
 def _harmonic(node: Node) -> Node | None:
     """Σ (j + c)^-s up to a variable limit, through ψ or ζ, which extend it between the integers."""
     (body, low, high), j = node.args, tree.variable(node.data)
-    if node.op is not Op.SUM or not high.free or not tree.is_integer(low) or body.op is not Op.MUL or len(body.args) > 1:
+    if (
+        node.op is not Op.SUM
+        or not high.free
+        or not tree.is_integer(low)
+        or body.op is not Op.MUL
+        or len(body.args) > 1
+    ):
         return None
     base, s = body.args[0], -body.weights[0]
     slope = base.weights[0] if base.op is Op.ADD and base.args == (j,) else 1

@@ -35,7 +35,9 @@ def specialised(node: Node, name: str, evaluator: Evaluator, region: arb) -> Nod
         if part.op is Op.CALL and part.data.name in _HYPERBOLIC:
             z = on_region(part.args[0])
             if _sign(z) and z.rad() > WIDE:
-                return tree.rewrite(by_rule(part.data, part.data.large if z > 0 else part.data.reflection, part.args), name, rule)
+                return tree.rewrite(
+                    by_rule(part.data, part.data.large if z > 0 else part.data.reflection, part.args), name, rule
+                )
         return part
 
     return tree.rewrite(node, name, rule)
@@ -77,7 +79,9 @@ def _factored(node: Node, on_region: Callable[[Node], Ball]) -> Node:
     """A sum with its dominant exponential taken out: 1 + exp(u) becomes exp(u)·(exp(-u) + 1) where u > 0."""
     if node.op is not Op.ADD:
         return node
-    for top in (f.args[0] for arg in node.args for f in tree.split_product(arg)[1] if f.data is tree.EXP and f.positive):
+    for top in (
+        f.args[0] for arg in node.args for f in tree.split_product(arg)[1] if f.data is tree.EXP and f.positive
+    ):
         if top.free and on_region(top).rad() > WIDE:
             inverse = tree.exp(-top)
             rest = tree.add([(inverse, node.data), *((arg * inverse, weight) for arg, weight in node.terms())])

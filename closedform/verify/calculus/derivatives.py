@@ -31,6 +31,10 @@ def difference_quotient(node: Node, evaluator: Evaluator, variant: int) -> Ball:
         ]
         spread = max(balls.size(each - quotients[0]) for each in quotients)
         size = max(map(balls.size, quotients))
-        if spread.is_finite() and spread * 2**AGREEMENT_BITS > size > arb(2) ** (-evaluator.bits // 4) and not all(map(balls.has_zero, quotients)):
+        if (
+            spread.is_finite()
+            and spread * 2**AGREEMENT_BITS > size > arb(2) ** (-evaluator.bits // 4)
+            and not all(map(balls.has_zero, quotients))
+        ):
             raise Undefined("the derivatives from the two sides differ")
         return quotients[0] + arb(0, 2 * spread)

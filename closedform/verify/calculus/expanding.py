@@ -83,7 +83,9 @@ class Expander(SeriesAlgebra):
                 exponent[monomial] = tree.call(tree.RE, coefficient)
                 phase = self.scale.node(monomial, self.name) * (coefficient - exponent[monomial])
                 factor *= self._wave(monomial, _DISK, tree.exp(phase))
-        return self.product([(self.scale.monomial(exponent), factor)], self.compose(tree.exp(ARGUMENT), series[len(large) :]))
+        return self.product(
+            [(self.scale.monomial(exponent), factor)], self.compose(tree.exp(ARGUMENT), series[len(large) :])
+        )
 
     def _exp_bound(self, series: Series) -> Series:
         monomial, coefficient = series[0]

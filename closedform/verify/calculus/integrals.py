@@ -1,6 +1,7 @@
 """Definite integrals."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from flint import arb
 
@@ -11,6 +12,7 @@ from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Ledger, Stuck, merged_real
+from closedform.verify.calculus.multiple import DoubleExponential, is_open_to_view
 from closedform.verify.calculus.ranges import Ranges
 from closedform.verify.calculus.roots import end_value
 
@@ -19,12 +21,17 @@ def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     body, low, high = node.args
     start, stop = end_value(evaluator, low), end_value(evaluator, high)
     try:
-        direction = 0 if low is high else evaluator.sign(high - low) if start.overlaps(stop) else 1 if start < stop else -1
+        direction = (
+            0 if low is high else evaluator.sign(high - low) if start.overlaps(stop) else 1 if start < stop else -1
+        )
     except Undecided:
         return arb("nan")
     if direction <= 0:
         return evaluator.value(-tree.make(Op.INTEGRAL, node.data, (body, high, low))) if direction else arb(0)
     integrand = Integrand(body, node.data, tree.variable(node.data))
+    if integrand.opaque and is_open_to_view(node):
+        with suppress(Stuck):
+            return DoubleExponential(evaluator, variant).integral(node)
     return settle(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, integrand.loose)
 
 

@@ -60,7 +60,9 @@ class Integrand:
 
     def pulled_back(self, chart: Node, slope: Node) -> "Integrand":
         """The integrand in a new variable, of which the old one is `chart`."""
-        return Integrand(self.at(chart) * slope, self.name, tree.substitute(self.place, {self.name: chart}), None, self.waves)
+        return Integrand(
+            self.at(chart) * slope, self.name, tree.substitute(self.place, {self.name: chart}), None, self.waves
+        )
 
     @cached_property
     def opaque(self) -> bool:

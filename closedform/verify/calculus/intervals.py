@@ -38,7 +38,10 @@ def _hull(*values: balls.Ball) -> Interval:
 
 def _operate(node: Node, args: list[Interval]) -> Interval:
     if node.op is Op.ADD:
-        scaled = [_hull(*(end * balls.rational(weight) for end in ends)) for ends, weight in zip(args, node.weights, strict=True)]
+        scaled = [
+            _hull(*(end * balls.rational(weight) for end in ends))
+            for ends, weight in zip(args, node.weights, strict=True)
+        ]
         return _hull(*(sum(ends, balls.rational(node.data)) for ends in zip(*scaled, strict=True)))
     if node.op is Op.MUL:
         result = arb(1), arb(1)

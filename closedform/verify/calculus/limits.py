@@ -85,14 +85,24 @@ def _by_values(body: Node, name: str, evaluator: Evaluator, variant: int) -> Bal
     values = []
     for depth in DEPTHS:
         octaves = int(depth * evaluator.bits)
-        y = tree.number(mpq(2) ** octaves * (5 + 2 * variant) + (len(values) % 2 if whole else mpq(len(values) + 3, 11)))
+        y = tree.number(
+            mpq(2) ** octaves * (5 + 2 * variant) + (len(values) % 2 if whole else mpq(len(values) + 3, 11))
+        )
         for extra in (0, 1, 3):
-            values[DEPTHS.index(depth) :] = [evaluator.at_bits(gauss.rounded_bits(evaluator.bits + extra * octaves)).value(tree.substitute(body, {name: y}))]
+            values[DEPTHS.index(depth) :] = [
+                evaluator.at_bits(gauss.rounded_bits(evaluator.bits + extra * octaves)).value(
+                    tree.substitute(body, {name: y})
+                )
+            ]
             if values[-1].is_finite() and values[-1].rel_accuracy_bits() > evaluator.bits * 0.8:
                 break
     steps = [b - a for a, b in pairwise(values)]
-    if all(type(step) is arb and step * steps[0] > 0 for step in steps) and all(abs(b) > 1.5 * abs(a) for a, b in pairwise(steps)):
+    if all(type(step) is arb and step * steps[0] > 0 for step in steps) and all(
+        abs(b) > 1.5 * abs(a) for a, b in pairwise(steps)
+    ):
         raise Divergent("the limit is infinite, to judge from values", 1 if steps[0] > 0 else -1)
-    if not all(balls.has_zero(b) or balls.size(b) * 2 ** (evaluator.bits // 32) < balls.size(a) for a, b in pairwise(steps)):
+    if not all(
+        balls.has_zero(b) or balls.size(b) * 2 ** (evaluator.bits // 32) < balls.size(a) for a, b in pairwise(steps)
+    ):
         raise Undecided("the values do not settle quickly enough for the limit to be told")
     return values[-1] + arb(0, balls.size(steps[-1]))

@@ -32,7 +32,11 @@ def eventual_waves(integrand: Integrand, evaluator: Evaluator, on_integers: bool
         return form.sign
 
     def eventual_branch(part: Node) -> Node:
-        form = asymptote(exponentially(part.args[0], name), name, evaluator) if part.op is Op.CASES or part.data is tree.ABS else None
+        form = (
+            asymptote(exponentially(part.args[0], name), name, evaluator)
+            if part.op is Op.CASES or part.data is tree.ABS
+            else None
+        )
         if form is None or not form.sign:
             return part
         onsets.append(form.onset())

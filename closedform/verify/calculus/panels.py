@@ -66,7 +66,9 @@ class Panel:
 
     def bound(self) -> arb:
         with balls.precision(self.evaluator.bits):
-            return balls.size((self.high - self.low) * self.integrand.modulus_between(self.evaluator, self.low, self.high, self.depth))
+            return balls.size(
+                (self.high - self.low) * self.integrand.modulus_between(self.evaluator, self.low, self.high, self.depth)
+            )
 
     def refine(self) -> None:
         with balls.precision(self.evaluator.bits):
@@ -111,7 +113,9 @@ class Panel:
 
     def _modulus(self, rho: float) -> arb:
         across, up = gauss.ellipse(rho)
-        return self.integrand.modulus(self.evaluator, acb(self.middle + self.half * across, self.half * up), self.depth >= THOROUGH)
+        return self.integrand.modulus(
+            self.evaluator, acb(self.middle + self.half * across, self.half * up), self.depth >= THOROUGH
+        )
 
     def _points(self, rho: float, modulus: arb, size: arb) -> float:
         if modulus.is_zero() or self.half.is_zero():
@@ -138,7 +142,9 @@ class Panel:
             yield best[1]
 
     def simplify(self) -> bool:
-        simpler = self.integrand.rewritten(lambda node: specialised(node, self.integrand.name, self.evaluator, self.region))
+        simpler = self.integrand.rewritten(
+            lambda node: specialised(node, self.integrand.name, self.evaluator, self.region)
+        )
         if simpler is not self.integrand:
             self._again(simpler, self.low, self.high)
         return simpler is not self.integrand
@@ -147,7 +153,10 @@ class Panel:
         """Integrate a fast oscillation along contours."""
         integrand, ledger = self.integrand, self.ledger
         radians = 8 * contours.damping(ledger)
-        if not any(2 * self.evaluator.function(z, (integrand.name,))(self.region).rad() > radians**0.5 for z in integrand.phases):
+        if not any(
+            2 * self.evaluator.function(z, (integrand.name,))(self.region).rad() > radians**0.5
+            for z in integrand.phases
+        ):
             return False
         direction = contours.direction_on(ledger, integrand.name, self.region, radians)
         try:
@@ -168,7 +177,9 @@ class Panel:
 
     def cut_at_break(self) -> bool:
         integrand, margin = self.integrand, self.half / 16
-        found = find_break(integrand.node, integrand.name, self.evaluator, (self.low - margin).mid(), (self.high + margin).mid())
+        found = find_break(
+            integrand.node, integrand.name, self.evaluator, (self.low - margin).mid(), (self.high + margin).mid()
+        )
         if found is None:
             return False
         kind, root = found
@@ -197,7 +208,9 @@ class Panel:
     def _add_smooth(self, test: Node, low: arb, high: arb) -> bool:
         integrand = self.integrand
         if low.overlaps(high):
-            sliver = integrand.modulus(self.evaluator, balls.interval(low, high), thorough=False) * balls.size(high - low)
+            sliver = integrand.modulus(self.evaluator, balls.interval(low, high), thorough=False) * balls.size(
+                high - low
+            )
             self.evaluator.evidence.rigorous &= sliver.is_finite() or (low.is_exact() and high.is_exact())
             self.ledger.settle(arb(0), sliver if sliver.is_finite() else arb(0))
             return True
@@ -216,7 +229,9 @@ class Panel:
         for edge in self.integrand.edges:
             if high - low < edge.narrow and (edge.value is low or edge.value is high):
                 other = tree.ball(high if edge.value is low else low)
-                return self.ranges.singular_end(self.integrand.of(self.integrand.node), edge.node, other - edge.node, crowded=True)
+                return self.ranges.singular_end(
+                    self.integrand.of(self.integrand.node), edge.node, other - edge.node, crowded=True
+                )
         if high > FAR_APART * low > 0 or low < FAR_APART * high < 0:
             cut = ((low * high).sqrt() * (1 if low > 0 else -1)).mid()
         else:
@@ -225,4 +240,6 @@ class Panel:
             return self.ledger.settle(arb(0), self.bound())
         halves = [type(self)(self.ranges, self.integrand, *ends, self.depth + 1) for ends in ((low, cut), (cut, high))]
         # Thousands of jumps are taken one after another, so that progress shows from the start.
-        return self.ledger.push(*halves, next_up=any(each.kink for each in breaks(self.integrand.node, self.integrand.name)))
+        return self.ledger.push(
+            *halves, next_up=any(each.kink for each in breaks(self.integrand.node, self.integrand.name))
+        )

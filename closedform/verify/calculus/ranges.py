@@ -11,10 +11,11 @@ from closedform.formula.errors import Undecided
 from closedform.formula.tree import Node
 from closedform.verify.calculus.branches import is_regular, linear_root, resolved
 from closedform.verify.calculus.integrand import Edge, Integrand
+from closedform.verify.calculus.landmarks import landmarks
 from closedform.verify.calculus.ledger import Ledger
 from closedform.verify.calculus.panels import Panel
 from closedform.verify.calculus.roots import end_value
-from closedform.verify.calculus.sampled import SampledPanel, landmarks
+from closedform.verify.calculus.sampled import SampledPanel
 from closedform.verify.calculus.tails import End, add_end
 
 # How much narrower than its range a failing panel at an end must be, for the end to be treated as singular.

@@ -81,7 +81,9 @@ def _continuous(body: Node, name: str, evaluator: Evaluator, root: arb) -> arb |
     if root.is_exact():
         return root
     smooth = not tree.is_opaque(body, name) and function(root).is_finite()
-    if smooth and not any(balls.has_zero(evaluator.function(b.test, (name,))(root)) for b in breaks(body, name) if b.kink):
+    if smooth and not any(
+        balls.has_zero(evaluator.function(b.test, (name,))(root)) for b in breaks(body, name) if b.kink
+    ):
         return root
     evaluator.evidence.rigorous = False
     far = root.rad() * arb(2) ** (evaluator.bits // 2)
@@ -100,7 +102,12 @@ def solve(function: Callable[[arb], Ball], low: arb, high: arb, bits: int) -> ar
         new = (x - value * (x - last) / (value.mid() - last_value.mid())).mid()
         if abs(new - x) < abs(x) * arb(2) ** -bits:
             break
-        if low < 0 < high or not (low < new < high and abs(new - x) < steps[-2] / 2) or high > 4 * low > 0 or low < 4 * high < 0:
+        if (
+            low < 0 < high
+            or not (low < new < high and abs(new - x) < steps[-2] / 2)
+            or high > 4 * low > 0
+            or low < 4 * high < 0
+        ):
             new = _middle(low, high)
         steps.append(abs(new - x).mid())
         last, last_value, x, value = x, value, new, _real(function, new)
@@ -125,9 +132,10 @@ def _middle(low: arb, high: arb) -> arb:
 def _bracket_around(function: Callable[[arb], Ball], x: arb, low: arb, high: arb, rising: bool, bits: int) -> arb:
     step = (abs(x) if x != 0 else high - low) * arb(2) ** (2 - bits)
     direction = 1 if rising else -1
+    growth = 4
     while step < high - low:
         left, right = (x - step).mid(), (x + step).mid()
         if _real(function, left) * direction < 0 and _real(function, right) * direction > 0:
             return balls.interval(left, right)
-        step *= 2 ** (2 + bits // 256)
+        step, growth = step * growth, min(growth**2, 2 ** (8 + bits // 16))
     return balls.interval(low, high)

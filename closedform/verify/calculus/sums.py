@@ -41,7 +41,9 @@ def whole_limits(node: Node, evaluator: Evaluator) -> tuple[int | None, int | No
     what = node.op.name.lower()
     limits: list[int | None] = []
     for end, infinity in zip(node.args[1:], (tree.MINUS_INFINITY, tree.INFINITY), strict=True):
-        whole = end if end is infinity or tree.is_integer(end) else tree.ball(evaluator.value(tree.call(tree.FLOOR, end)))
+        whole = (
+            end if end is infinity or tree.is_integer(end) else tree.ball(evaluator.value(tree.call(tree.FLOOR, end)))
+        )
         if end is not infinity and not (tree.is_integer(whole) and evaluator.is_zero(end - whole)):
             raise Undefined(f"a limit of the {what} is not a whole number")
         limits.append(None if end is infinity else int(whole.data))
@@ -57,7 +59,9 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     if low is None:
         mirrored = tree.substitute(body, {name: -tree.variable(name)})
         left = tree.make(Op.SUM, name, (mirrored, tree.number(1 if high is None else -high), tree.INFINITY))
-        return evaluator.value(left if high is not None else left + tree.make(Op.SUM, name, (body, tree.ZERO, tree.INFINITY)))
+        return evaluator.value(
+            left if high is not None else left + tree.make(Op.SUM, name, (body, tree.ZERO, tree.INFINITY))
+        )
     terms = Integrand(body, name, tree.variable(name))
     if high is not None:
         return settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, low, high)), evaluator, variant, False)
@@ -94,7 +98,9 @@ def term(terms: Integrand, evaluator: Evaluator, index: int) -> Ball:
     try:
         return evaluator.value(tree.substitute(terms.node, {terms.name: tree.number(index)}, watch=True))
     except Undefined as undefined:
-        raise Undefined(f"the term at {terms.name.rstrip(chr(39))} = {index} is undefined: {undefined}", undefined.sign) from None
+        raise Undefined(
+            f"the term at {terms.name.rstrip(chr(39))} = {index} is undefined: {undefined}", undefined.sign
+        ) from None
 
 
 @dataclass
@@ -111,7 +117,10 @@ class Block:
         thorough = self.high - self.low >= DIRECT_TERMS
         modulus = self.terms.modulus_between(evaluator, *ends, THOROUGH * thorough)
         if not modulus.is_finite() and thorough and self.waves:
-            modulus = sum(self.terms.of(wave.amplitude).modulus_between(evaluator, *ends, THOROUGH * thorough) for wave in self.waves)
+            modulus = sum(
+                self.terms.of(wave.amplitude).modulus_between(evaluator, *ends, THOROUGH * thorough)
+                for wave in self.waves
+            )
         return balls.size(modulus * (self.high - self.low + 1))
 
     @cached_property
@@ -120,7 +129,9 @@ class Block:
         region = balls.interval(arb(self.low - 1), arb(self.high + 1))
         node = specialised(self.terms.node, name, ledger.evaluator, region)
         try:
-            return decompose(node, name, ledger.evaluator, contours.direction_on(ledger, name, region, 8), on_integers=True)
+            return decompose(
+                node, name, ledger.evaluator, contours.direction_on(ledger, name, region, 8), on_integers=True
+            )
         except NotWaves:
             return None
 
@@ -145,7 +156,10 @@ class Block:
     def _integrate(self) -> bool:
         ledger = self.ranges.ledger
         start, stop = (tree.number(mpq(2 * k + 1, 2)) for k in (self.low - 1, self.high))
-        if self.waves is None or (error := strip_error(self.ranges, self.terms, self.waves, self.low, self.high)) is None:
+        if (
+            self.waves is None
+            or (error := strip_error(self.ranges, self.terms, self.waves, self.low, self.high)) is None
+        ):
             return False
         smooth = self.terms.of(tree.add([(wave.node, 1) for wave in self.waves]))
         self.ranges.add(smooth, start, stop)
@@ -195,7 +209,11 @@ class _Series:
     def form(self) -> Asymptote | None:
         """Of the term, in the logarithm of the index."""
         node = exponentially(self.terms.node, self.terms.name)
-        return None if self.terms.opaque else asymptote(node, self.terms.name, self.evaluator, lambda form: form.growth < 0 < form.pace)
+        return (
+            None
+            if self.terms.opaque
+            else asymptote(node, self.terms.name, self.evaluator, lambda form: form.growth < 0 < form.pace)
+        )
 
     @property
     def steep(self) -> bool:
@@ -258,7 +276,11 @@ class SeriesTail:
     def _give_up(self) -> bool:
         form = self.series.form
         assert form
-        if form.sharp and form.sign and form.scale.growth(form.scale.times(form.monomial, form.scale.monomial({T: tree.ONE}))) >= 0:
+        if (
+            form.sharp
+            and form.sign
+            and form.scale.growth(form.scale.times(form.monomial, form.scale.monomial({T: tree.ONE}))) >= 0
+        ):
             self.ranges.ledger.divergences.append(Divergent("the sum diverges", form.sign))
         elif not self.bound().is_finite():
             raise Undecided("the terms of the sum fall slowly, and oscillate in a way that we cannot follow")

@@ -20,7 +20,7 @@ from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.monomials import T
 from closedform.verify.calculus.oscillating import add_oscillating_tail
 from closedform.verify.calculus.panels import Ranges
-from closedform.verify.calculus.sampled import probe_tail
+from closedform.verify.calculus.probes import probe_tail
 
 DEEPEST_LOGARITHM = 3  # 1/(x·log x·log² log x) needs three changes of variable.
 FIRST_STRETCH = 2
@@ -125,7 +125,9 @@ class Tail:
         form = self.chart.form
         bound = balls.size(form.supremum(T, self.start) / self.start) if form else INF
         if self.ledger.sampled and not bound.is_finite():
-            return probe_tail(self.ledger, self.chart.logarithmic, self.start, self.chart.place, may_diverge=form is None)
+            return probe_tail(
+                self.ledger, self.chart.logarithmic, self.start, self.chart.place, may_diverge=form is None
+            )
         return bound
 
     def refine(self) -> None:
@@ -133,6 +135,10 @@ class Tail:
         if not bounded or self.start > 2**FARTHEST_BITS:
             raise Stuck(f"the integrand could not be bounded near {self.chart.place}")
         self.ledger.splits += 1
-        stop = self.start * (2 if self.chart.steep or self.ledger.sampled else STRETCH_RATIO) if self.start > 0 else arb(FIRST_STRETCH + self.ledger.variant / 4)
+        stop = (
+            self.start * (2 if self.chart.steep or self.ledger.sampled else STRETCH_RATIO)
+            if self.start > 0
+            else arb(FIRST_STRETCH + self.ledger.variant / 4)
+        )
         self.chart.add(self.start, stop)
         self.ledger.push(Tail(self.chart, stop))

@@ -62,7 +62,9 @@ class _Splitter:
         if self.name not in node.free or node.op is Op.VARIABLE:
             return [(tree.ZERO, node)]
         if node.op is Op.ADD:
-            terms = [(phase, amplitude * weight) for arg, weight in node.terms() for phase, amplitude in self.split(arg)]
+            terms = [
+                (phase, amplitude * weight) for arg, weight in node.terms() for phase, amplitude in self.split(arg)
+            ]
             return self.merged([(tree.ZERO, tree.number(node.data)), *terms])
         if node.op is Op.MUL:
             return self.product(node)
@@ -126,7 +128,10 @@ class _Splitter:
                 parts[part] = parts.get(part, tree.ZERO) + constant
         if len(groups) > MOST_WAVES:
             raise NotWaves
-        sums = ((phase, [(c * part, 1) for part, c in parts.items() if not self.evaluator.is_zero(c)]) for phase, parts in groups.items())
+        sums = (
+            (phase, [(c * part, 1) for part, c in parts.items() if not self.evaluator.is_zero(c)])
+            for phase, parts in groups.items()
+        )
         return [(phase, tree.add(parts)) for phase, parts in sums if parts]
 
     def vanishes(self, phase: Node) -> bool:

@@ -14,7 +14,15 @@ SYMBOLIC_SECONDS = 4.0
 SYMBOLIC_SHARE = 0.25  # Of the time that is left.
 FIRST_BITS = 128
 # SymPy's integrators and summers give up by raising these.
-SYMPY_GIVES_UP = (NotImplementedError, ValueError, TypeError, AttributeError, RecursionError, sp.PolynomialError, sp.PoleError)
+SYMPY_GIVES_UP = (
+    NotImplementedError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    sp.PolynomialError,
+    sp.PoleError,
+)
 
 
 def why_zero(node: Node) -> tuple[bool, str] | None:
