@@ -17,10 +17,11 @@ from closedform.formula.domain_charts import NOT_REAL, SIGNS, Chart, Constraint,
 from closedform.formula.domain_descent import Place, nelder_mead
 from closedform.formula.domain_numbers import simplest_between
 from closedform.formula.domain_spans import Draw, generic, ordinary, simple, simplest
-from closedform.formula.domain_zeros import total_function
+from closedform.formula.domain_zeros import solutions, total_function
 from closedform.formula.errors import InputError, Undecided
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import lower, to_sympy
+from closedform.formula.names import walk
 from closedform.formula.tree import Node, Op
 
 MOST_CHARTS = 16
@@ -104,17 +105,37 @@ class Domain:
         return [sum(case, ()) for case in islice(product(*parts), 4 * MOST_CHARTS)]
 
     def _compared(self, left: sp.Expr, right: sp.Expr, sign: str) -> list[tuple[Constraint, ...]]:
+        if sign == "==" and (branches := self._complex_branches(left, right)):
+            return branches
         sides = [lower(side, self._split) for side in (left, right)]
         first, second = ({tree.INFINITY: 1, tree.MINUS_INFINITY: -1}.get(side, 0) for side in sides)
         if (first or second) and not any(part.op in tree.BINDERS for side in sides for part in tree.subtrees(side)):
             return [()] if (first > second) - (first < second) in SIGNS[sign] else []
         return [(Constraint(_in_parts(sides[0] - sides[1]), frozenset(SIGNS[sign])),)]
 
+    def _complex_branches(self, left: sp.Expr, right: sp.Expr) -> list[tuple[Constraint, ...]]:
+        """An equation that is rational in a complex variable fixes both of its parts, on each root."""
+        branches: list[tuple[Constraint, ...]] = []
+        for name, value in self._split.items():
+            others = {other: parts for other, parts in self._split.items() if other != name}
+            if any(
+                node.has(sp.Symbol(name)) for side in (left, right) for node in walk(side) if not _is_rational(node)
+            ):
+                continue
+            for root in solutions(lower(left, others) - lower(right, others), name) or ():
+                gaps = (tree.call(part, root) - _in_parts(tree.call(part, lower(value))) for part in (tree.RE, tree.IM))
+                branches.append(tuple(Constraint(gap, frozenset({0})) for gap in gaps))
+        return branches
+
     def _without_points(self, cases: list[Chart]) -> Exception:
         conditions = ", ".join(map(printing.text, self._relations))
         if any(_is_hard(each, case.integers) for case in cases for each in case.constraints):
             return Undecided(f"no point was found that satisfies {conditions}")
         return EmptyDomain(f"The conditions look contradictory: no point was found that satisfies {conditions}.")
+
+
+def _is_rational(node: sp.Basic) -> bool:
+    return node.is_Atom or node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)
 
 
 def _in_parts(node: Node) -> Node:
@@ -135,7 +156,8 @@ def _is_hard(constraint: Constraint, integers: frozenset[str]) -> bool:
     parts = tree.subtrees(constraint.gap)
     linear = constraint.gap.op is Op.ADD and all(arg.op is Op.VARIABLE for arg in constraint.gap.args)
     diophantine = constraint.is_equation and not linear and len(constraint.gap.free & integers) > 1
-    return diophantine or not constraint.is_smooth or any(part.op in tree.BINDERS for part in parts)
+    in_the_plane = constraint.is_equation and any(name.startswith("im.") for name in constraint.gap.free)
+    return diophantine or in_the_plane or not constraint.is_smooth or any(part.op in tree.BINDERS for part in parts)
 
 
 def constant(node: Node) -> sp.Expr:

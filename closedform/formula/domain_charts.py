@@ -46,6 +46,11 @@ class Constraint:
         """A constraint on remainders or integer parts has too many pieces to list, and is met by trial."""
         return not any(part.data is tree.FLOOR for part in tree.subtrees(self.gap))
 
+    def changes(self, name: str) -> list[Node]:
+        """The formulas at whose zeros this can start or cease to hold, as the variable moves."""
+        only_real = self.signs == {-1, 0, 1}
+        return [*([] if only_real else [self.gap]), *(each.test for each in breaks(self.gap, name))]
+
     def given(self, values: Mapping[str, Node]) -> "Constraint":
         return self if self.gap.free.isdisjoint(values) else Constraint(tree.substitute(self.gap, values), self.signs)
 
@@ -213,7 +218,7 @@ def _awkwardness(option: list[tuple[str, Node]]) -> tuple[int, int]:
 def _spans(name: str, constraints: Iterable[Constraint], integer: bool, evaluator: Evaluator) -> Iterator[Span]:
     """Cut the line wherever a constraint can change, and keep the pieces on which all hold."""
     smooth = [each for each in constraints if each.is_smooth]
-    tests = {test: None for each in smooth for test in (each.gap, *(at.test for at in breaks(each.gap, name)))}
+    tests = {test: None for each in smooth for test in each.changes(name)}
     found = [mark for test in tests if test.free == {name} for mark in zeros(test, name, _grid(test), evaluator)]
     cuts = [mark for _, mark in sorted({mark.near: mark for mark in found}.items())]
 

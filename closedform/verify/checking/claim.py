@@ -7,12 +7,14 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
 from closedform.formula import printing
 from closedform.formula.conditions import Conditions, read_conditions
 from closedform.formula.errors import InputError
+from closedform.formula.inert import MATRIX_OPERATIONS
 from closedform.formula.reading import Where, read
 from closedform.formula.reading.declarations import listed
 from closedform.verify.checking.assumptions import assumed, is_whole, plain
@@ -45,6 +47,7 @@ class Claim:
     complexes: frozenset[str]
     matrices: dict[str, SymbolicMatrix]
     definitions: dict[Key, Definition]
+    arbitrary: frozenset[str]  # Functions that are declared, and so may stand for any function.
     laws: tuple[sp.Basic, ...]  # The families that `where` gives to random variables.
 
     @property
@@ -81,10 +84,12 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
     symbols = [node for step in steps for node in nodes(step) if isinstance(node, sp.MatrixSymbol)]
     matrices = matrices | {each.name: SymbolicMatrix("matrix", *map(plain, each.shape)) for each in symbols}
     steps = [as_read(step) for step in steps]
+    matrices = _sized_like_identity(matrices, steps)
     conditions = conditions.matching(sp.Tuple(*steps, *equations))
     facts = assumed([*steps, *conditions.relations, *equations])
     whole = [sp.Symbol(name) for name in sorted(conditions.integers - conditions.indexed) if ("name", name) in table]
     relations = [*conditions.relations, *facts.relations, *map(is_whole, whole)]
+    calls = [node for step in steps for node in nodes(step) if isinstance(node, AppliedUndef)]
     return Claim(
         tuple(map(plain, steps)),
         tuple(map(plain, relations)),
@@ -92,6 +97,7 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
         conditions.complexes | facts.complexes,
         matrices,
         {key: Definition(plain(definition.equation)) for key, definition in table.items()},
+        conditions.functions | (set() if isinstance(claim, str) else {call.name for call in calls}),
         tuple(conditions.distributions.values()),
     )
 
@@ -109,6 +115,16 @@ def _setting(
     for match in declared.values():
         matrices |= {read(name).name: _matrix(match[2], match[3]) for name in match[1].split(",")}
     return notation, conditions, matrices, read_definitions(definitions, notation)
+
+
+def _sized_like_identity(matrices: dict[str, SymbolicMatrix], steps: list[Relational]) -> dict[str, SymbolicMatrix]:
+    """Matrices without a size have that of the claim's identity matrix, if it has just one."""
+    sizes = {node.args[0] for step in steps for node in nodes(step) if node.func is MATRIX_OPERATIONS["eye"]}
+    known = {ANY_SIZE: sizes.pop()} if len(sizes) == 1 else {}
+    return {
+        name: SymbolicMatrix(each.kind, each.height.xreplace(known), each.width.xreplace(known))
+        for name, each in matrices.items()
+    }
 
 
 def _matrix(kind: str, size: str | None) -> SymbolicMatrix:

@@ -31,6 +31,7 @@ MOST_SHOWN_DIGITS = 400
 _VERBS: dict[type[NoValue], str] = {Undefined: "is undefined", Undecided: "is undecided", Divergent: "diverges"}
 
 EQUAL = "the sides are equal"
+UNSIGNED = "divergent"  # The value shown for a side that is not known to be oo or -oo.
 IMPRECISE = "the sides cannot be evaluated precisely enough"
 HIDDEN = "a term is too small to be seen beside the others"
 
@@ -173,7 +174,8 @@ def _without_value(sign: str, left: Ball | NoValue, right: Ball | NoValue) -> Co
     failures = [(name, side) for name, side in (("left", left), ("right", right)) if isinstance(side, NoValue)]
     name, failure = min(failures, key=lambda pair: list(_VERBS).index(_kind(pair[1])))
     reason = f"the {name} side {_VERBS[_kind(failure)]}: {failure.reason}"
-    if isinstance(failure, Undecided) or not all(isinstance(s, NoValue) or s.is_finite() for s in (left, right)):
+    imprecise = not all(isinstance(side, NoValue) or side.is_finite() for side in (left, right))
+    if isinstance(failure, Undecided) or (imprecise and isinstance(failure, Divergent)):
         return Comparison(Outcome.OPEN, reason)
     judge = _where_undefined if isinstance(failure, Undefined) else _where_divergent
     outcome = judge(sign, _extended_order(left, right), len(failures) == 1)
@@ -217,8 +219,10 @@ def _shown(left: Ball | NoValue, right: Ball | NoValue, gap: Ball | None = None)
 
 
 def _text(value: Ball | NoValue, digits: int) -> str:
+    if not isinstance(value, NoValue) and not value.is_finite():
+        return "unknown"
     if isinstance(value, NoValue):
-        return {1: "oo", -1: "-oo", 0: "divergent"}[value.sign]
+        return {1: "oo", -1: "-oo", 0: UNSIGNED}[value.sign]
     if value.imag.contains(0):
         return _decimal(value.real, digits)
     return f"{_decimal(value.real, digits)} + {_decimal(value.imag, digits)}*I".replace("+ -", "- ")

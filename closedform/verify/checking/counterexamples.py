@@ -1,6 +1,7 @@
 """From a point where a claim fails to the simplest such point nearby."""
 
 from collections.abc import Callable, Iterator
+from itertools import count, islice
 
 from gmpy2 import mpq
 
@@ -27,9 +28,19 @@ def _simpler(chart: Chart, point: Point, name: str, most: int) -> Iterator[Node]
         return
     yield from short
     if now.op is Op.NUMBER and now.data:
+        yield from islice(_round_numbers(now.data), most // 2)
         rooms = (abs(now.data) / divisor for divisor in (2, *ROUNDINGS))
         near = dict.fromkeys(simplest_between(now.data - room, now.data + room) for room in rooms)
         yield from (tree.number(value) for value in near if _length(value) < _length(now.data))
+
+
+def _round_numbers(value: mpq) -> Iterator[Node]:
+    """20, 50, 100 and so on, or their reciprocals, as far as the value."""
+    size, sign = max(abs(value), 1 / abs(value)), 1 if value > 0 else -1
+    for step in (mpq(first * 10**power) for power in count(1) for first in (2, 5, 10)):
+        if step >= size:
+            return
+        yield tree.number(sign * (step if abs(value) > 1 else 1 / step))
 
 
 def _length(value: mpq) -> int:

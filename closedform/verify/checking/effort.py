@@ -55,6 +55,7 @@ class Effort:
         }
         changes["ordinary"] = max(changes["ordinary"], FEWEST_POINTS)
         if parts > 2:
+            changes["deep"] = replace(self.deep, wanted=min(self.deep.wanted, 2 * self.precision.wanted))
             changes |= {"decades": self.decades[-1:], "far_decades": self.far_decades[: self.is_cheap]}
         return replace(self, **changes)
 
@@ -74,7 +75,7 @@ SPECIAL = Effort(
 )  # fmt: skip
 SUMMED = replace(SPECIAL, simple=32, mixed=12, decades=(1, 2), far_decades=(3,), descent=40, listed=300)
 DEAR = Effort(
-    Precision(12, 18, 70), Precision(12, 40, 70), Precision(15, 320, 1000),
+    Precision(12, 18, 70), Precision(12, 135, 200), Precision(15, 960, 1500),
     ordinary=8, simple=10, mixed=4, lines=4, per_line=8, decades=(1, 2), far_decades=(4,),
     descent=40, descent_bits=56, reach=50, listed=40, instances=3, is_cheap=False,
 )  # fmt: skip

@@ -18,7 +18,7 @@ from closedform.formula.tree import Node
 from closedform.verify.calculus import Calculus, untangled
 from closedform.verify.checking import matrices
 from closedform.verify.checking.assumptions import is_whole
-from closedform.verify.checking.binding import free, substituted
+from closedform.verify.checking.binding import free, nodes, substituted
 from closedform.verify.checking.matrices import Grid
 from closedform.verify.checking.scope import Scope
 from closedform.verify.checking.unrolling import NeedsSize, NoSuchEntry, Unroller, unknown_calls
@@ -39,6 +39,7 @@ class Problem:
     domain: Domain
     chosen: Mapping[str, sp.Basic]  # The sizes and stand-in functions behind it.
     entries: Mapping[str, Relational]
+    has_sequence: bool  # A limit in it runs over the integers.
     _sides: dict[Chart, list[Node]] = field(default_factory=dict)
 
     @property
@@ -200,9 +201,11 @@ class _Builder:
         names = tuple(sorted(map(str, symbols), key=lambda name: (name.partition("[")[0], len(name), name)))
         integers = _declared(names, self.scope.integers) | set(map(str, wholes))
         domain = _domain(names, (*self.relations, *relations), integers, _declared(names, self.scope.complexes))
+        limits = (node for node in nodes(self.scope.step) if isinstance(node, sp.Limit))
+        sequence = any(limit.args[1].name in self.scope.integers for limit in limits)
         if "" in self.steps:
-            return Problem(self.steps[""], domain, self.chosen, {})
-        return Problem(_combined(list(self.steps.values())), domain, self.chosen, self.steps)
+            return Problem(self.steps[""], domain, self.chosen, {}, sequence)
+        return Problem(_combined(list(self.steps.values())), domain, self.chosen, self.steps, sequence)
 
 
 def _combined(equations: list[Relational]) -> Relational:

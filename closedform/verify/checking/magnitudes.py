@@ -76,23 +76,32 @@ def hidden_digits(node: Node, evaluator: Evaluator) -> int:
 
 
 def _evaluated_parts(node: Node, evaluator: Evaluator, seen: set[Node]) -> Iterator[Node]:
-    """The constant parts, also inside integrals, but not those of cases."""
-    if node not in seen and node.op is not Op.CASES:
+    """The parts, also inside integrals, but not those of a case that may not be taken."""
+    if node not in seen:
         seen.add(node)
-        yield from [] if node.free else [node]
-        for arg in node.args:
+        yield node
+        for arg in _taken(node, evaluator) if node.op is Op.CASES else node.args:
             yield from _evaluated_parts(arg, evaluator, seen)
 
 
+def _taken(cases: Node, evaluator: Evaluator) -> list[Node]:
+    test = cases.args[0]
+    if test.free or log_size(test, evaluator) is None:
+        return []
+    return [cases.args[3 if evaluator.value(test).real > 0 else 1]]
+
+
 def _hidden_bits(node: Node, evaluator: Evaluator) -> int:
-    if node.op is Op.ADD:
-        sizes = [(log_size(arg, evaluator), _log_size_of(weight)) for arg, weight in node.terms()]
-        known = [
-            size + weight
-            for size, weight in [*sizes, (0 if node.data else None, _log_size_of(node.data))]
-            if size is not None
+    if node.op is Op.ADD:  # Inside an integral only the coefficients can be compared.
+        terms = [(0 if arg.free else log_size(arg, evaluator), weight) for arg, weight in node.terms()]
+        sizes = [
+            size + _log_size_of(weight) for size, weight in [*terms, (0, node.data)] if weight and size is not None
         ]
-        return max(known) - min(known) if known else 0
+        return max(sizes, default=0) - min(sizes, default=0)
+    if node.free:
+        return 0
+    if node.op is Op.INTEGRAL:  # An end at 10^400 is all but infinite.
+        return max(abs(log_size(end, evaluator) or 0) for end in node.args[1:])
     if node.op is Op.POWER:
         return -min(log_size(node.args[1], evaluator) or 0, 0)
     if node.op is not Op.CALL or node.data is tree.LOG or node.data is tree.ABS:

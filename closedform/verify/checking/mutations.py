@@ -1,7 +1,7 @@
 """The slips that papers make, undone: each gives a formula that differs from the printed one in one place."""
 
 from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -165,17 +165,7 @@ def _is_plain_constant(expr: sp.Basic) -> bool:
 
 
 def _factors(node: sp.Basic) -> Iterator[Edit]:
-    parts = (
-        list(enumerate(node.args))
-        if node.is_Add
-        else _values(node)
-        if node.is_Pow or isinstance(node, sp.Function)
-        else []
-    )
-    for place, part in parts:
-        for factor in (sp.Integer(2), sp.S.Half):
-            new = scaled(part, factor)
-            yield (
-                (_instead(part, new)[0] if node.is_Add else _instead(node, _with(node, place, new))[0]),
-                _with(node, place, new),
-            )
+    if node.is_Add or node.is_Pow or isinstance(node, sp.Function):
+        for (place, part), factor in product(_values(node), (sp.Integer(2), sp.S.Half)):
+            new = _with(node, place, scaled(part, factor))
+            yield (_instead(part, new.args[place])[0], new) if node.is_Add else _instead(node, new)

@@ -52,7 +52,7 @@ def opponents(scope: Scope) -> list["Opponent"]:
     most = max(
         effort_for(*sides).instances // math.ceil(length(first[-1].relation, *sides)), 2 + effort_for(*sides).is_cheap
     )
-    tried = problems(scope, most) if most > len(first) > 1 else first[:most]
+    tried = problems(scope, most) if most > len(first) > 1 == len(first[-1].domain.charts) else first[:most]
     places = [(problem, chart) for problem in tried for chart in problem.domain.charts]
     return [Opponent(problem, chart, len(places), Random(seed)) for seed, (problem, chart) in enumerate(places)]
 
@@ -102,7 +102,7 @@ class Opponent:
             yield from self._scaled(self.effort.decades, self.effort.mixed)
 
     def far(self) -> Iterator[Probe]:
-        if self.listed is None:
+        if self.listed is None and self.effort.far_decades:
             probes = self._scaled(self.effort.far_decades, self.effort.mixed // 3)
             yield from (Probe(probe.point, Kind.FAR) for probe in probes)
 

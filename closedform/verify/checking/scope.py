@@ -12,6 +12,7 @@ from closedform.formula.errors import Undecided
 from closedform.formula.inert import Entries, Expectation
 from closedform.verify.checking.binding import bound, free, nodes, outside
 from closedform.verify.checking.claim import Claim, SymbolicMatrix
+from closedform.verify.checking.unrolling import unknown_calls
 
 RANGED = (sp.Sum, sp.Product, Entries)
 Names = frozenset[sp.Basic]
@@ -48,6 +49,8 @@ class Scope:
 def scope_of(claim: Claim, step: Relational) -> Scope:
     """What one step of a chain implies of a variable, by summing up to it or as a parameter, holds in all steps."""
     whole, step = sp.Tuple(*map(claim.written_out, claim.steps)), _differentiated(claim.written_out(step))
+    if unknown := [call.name for call in unknown_calls(step) if call.name not in claim.arbitrary]:
+        raise Undecided(f'define {unknown[0]}, or declare "{unknown[0]} function" if the claim is about every function')
     stated = [claim.written_out(relation) for relation in claim.relations]
     dimensions = [size for matrix in claim.matrices.values() for size in (matrix.height, matrix.width)]
     limits = [limit for part in (whole, *stated) for _, *ends in _ranges(part) for limit in ends]

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from closedform.formula.errors import Undecided
 from closedform.formula.worker import OutOfTime, seconds_left, time_limit
 from closedform.verify.checking.effort import FEWEST_POINTS
-from closedform.verify.checking.opponent import Kind, Opponent, opponents
+from closedform.verify.checking.opponent import Kind, opponents
 from closedform.verify.checking.scope import Scope
 from closedform.verify.checking.tally import Tally
 from closedform.verify.checking.trial import Trial
 
 OPEN_SHARE = 1 / 8  # Of the ordinary points, and of all. More could hide a whole region where the claim fails.
-FAR_TRIALS = 4
+CHEAP_OPEN_SHARE = 1 / 3  # Of all, in a closed formula: there most are degenerate values of a function's parameters.
+FAR_TRIALS = 2
 HANDING_BACK = 0.1  # The share of the time that is kept for returning what was found.
 
 Stage = Callable[[Scope, Tally], Tally]
@@ -24,9 +25,9 @@ def search(scope: Scope) -> Tally:
     with _in_time(tally):
         trials = _trials(scope, tally)
         tally.exact = all(trial.is_exhaustive for trial in trials)
-        for probes in (Opponent.ordinary, Opponent.special):
-            for trial in trials:
-                trial.run(probes(trial.opponent))
+        for trial in trials:
+            trial.run(trial.opponent.ordinary())
+            trial.run(trial.opponent.special())
         tally.add_doubt(_lack_of_evidence(trials))
     tally.add_doubt("the time ran out" if tally.cut_short else "")
     tally.finished = bool(tally.failure) or tally.exact or tally.cut_short or not tally.decided
@@ -36,7 +37,8 @@ def search(scope: Scope) -> Tally:
 def _hostile(scope: Scope, tally: Tally) -> Tally:
     """Minimise the margin, and try large and small values."""
     with _in_time(tally):
-        for trial in _trials(scope, tally):
+        trials = _trials(scope, tally)
+        for trial in trials if trials[0].effort.is_cheap or not trials[0].problem.chosen else trials[:2]:
             trial.run(trial.opponent.hostile())
     return tally
 
@@ -101,8 +103,9 @@ def _is_blank(trial: Trial) -> bool:
 
 
 def _is_too_open(trials: list[Trial]) -> bool:
-    for kinds in ({Kind.ORDINARY}, set(Kind)):
+    overall = CHEAP_OPEN_SHARE if trials[0].effort.is_cheap else OPEN_SHARE
+    for kinds, share in (({Kind.ORDINARY}, OPEN_SHARE), (set(Kind), overall)):
         unsettled = sum(kind in kinds for trial in trials for kind, _ in trial.open)
-        if unsettled > OPEN_SHARE * (unsettled + sum(trial.decided[kind] for trial in trials for kind in kinds)):
+        if unsettled > share * (unsettled + sum(trial.decided[kind] for trial in trials for kind in kinds)):
             return True
     return False

@@ -78,7 +78,7 @@ def _verified(claim: Claim, index: int) -> Tally:
 
 def _restricted(claim: Claim, index: int, scope: Scope, counterexample: Values) -> Repair | None:
     problem = problems(scope)[0]
-    if problem.chosen or problem.entries or not problem.domain.names:
+    if problem.chosen or problem.entries or not problem.domain.names or scope.complexes & set(problem.domain.names):
         return None
     condition = missing_condition(claim, problem, counterexample, lambda narrowed: _verified(narrowed, index))
     if condition is None:

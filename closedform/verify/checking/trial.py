@@ -8,7 +8,7 @@ from dataclasses import replace
 from closedform.formula.domain_charts import Point
 from closedform.formula.errors import NoValue, Undecided
 from closedform.formula.worker import OutOfTime, seconds_left, time_limit
-from closedform.verify.checking.comparison import EQUAL, Comparison, Outcome, Precision, compare
+from closedform.verify.checking.comparison import EQUAL, UNSIGNED, Comparison, Outcome, Precision, compare
 from closedform.verify.checking.counterexamples import simplified
 from closedform.verify.checking.opponent import Kind, Opponent, Probe
 from closedform.verify.checking.tally import Tally, Values
@@ -20,7 +20,8 @@ MOST_SLOW = 2  # Extreme points that may run out of time before the rest are lef
 EXTREME_SECONDS = 0.6
 SIMPLIFYING_SECONDS = 2.0
 # Three times the digits can cost thirty times as much, so a step that took longer than this is the last.
-DEEPER_SECONDS = 0.4
+DEEPER_SECONDS = 0.1
+HUNDREDS, FEW_DIGITS_FACTOR = 200, 4  # A claim between constants gets more patience, until it has that many digits.
 
 
 class Trial:
@@ -51,14 +52,15 @@ class Trial:
     def deepen(self) -> None:
         """Push one ordinary point, or a claim between constants, to many more digits."""
         probe, deep = next(self.opponent.ordinary()), self.effort.deep
-        for wanted in [deep.wanted] if self.chart.names else [deep.wanted // 3, deep.wanted]:
+        for wanted in (deep.wanted // 9, deep.wanted // 3, deep.wanted):
             started, precision = time.monotonic(), replace(deep, wanted=wanted)
             result = self._compared(probe.point, precision) if wanted > self.effort.precision.wanted else None
             if result and result.outcome is Outcome.FAILS:
                 self._refute(probe, result, precision)
             elif result and result.outcome is Outcome.HOLDS and self.tally.decided == 1:
                 self.tally.digits = max(self.tally.digits, result.digits)
-            if self.tally.failure or time.monotonic() - started > DEEPER_SECONDS:
+            few = not self.chart.names and wanted < HUNDREDS
+            if self.tally.failure or time.monotonic() - started > DEEPER_SECONDS * (FEW_DIGITS_FACTOR if few else 1):
                 return
 
     def _is_over(self) -> bool:
@@ -94,6 +96,10 @@ class Trial:
             self._record(probe, result, precision)
 
     def _record(self, probe: Probe, result: Comparison, precision: Precision) -> None:
+        if self.problem.has_sequence and result.outcome is Outcome.FAILS and UNSIGNED in (result.left, result.right):
+            result = Comparison(
+                Outcome.OPEN, "there is no limit over the reals, and one over the integers is not taken"
+            )
         self.tally.exact &= result.rigorous
         if probe.kind is Kind.FAR and _is_estimated_gap(result):
             self.tally.add_doubt(self._placed(probe, f"{result.reason}, by an estimate that may be off at this scale"))
