@@ -14,6 +14,7 @@ from closedform.formula.functions import Cut, Function
 Ball = Any
 NAN, INF = arb("nan"), arb("inf")
 UNIT = arb(0, 1)
+WIDE_BITS = 20  # A ball with fewer accurate bits stands for an interval, not a point.
 _COMPLEX_NAN = acb(NAN, NAN)
 
 
@@ -92,7 +93,7 @@ def analytic_power(base: acb, exponent: Ball) -> acb:
 @cache
 def operation(function: Function) -> Callable[..., Ball]:
     """The function on balls. On real balls it can be NaN where the value is not real."""
-    evaluate = function.ball
+    evaluate, main = function.ball, function.main
     if isinstance(evaluate, str):
         return methodcaller(evaluate)
     assert evaluate
@@ -100,10 +101,18 @@ def operation(function: Function) -> Callable[..., Ball]:
     def on_balls(*args: Ball) -> Ball:
         if function is tree.FLOOR and not args[0].imag.contains(0):
             return NAN
-        value = evaluate(*map(acb, args))
+        z = args[main]
+        if function.monotone is not None and z.rel_accuracy_bits() < WIDE_BITS and _is_monotone(function, args):
+            # Tighter than Arb's own bound, which for some functions also takes it most of a second.
+            ends = (
+                evaluate(*map(acb, (*args[:main], end, *args[main + 1 :]))) for end in (z.real.lower(), z.real.upper())
+            )
+            value = hull(*ends)
+        else:
+            value = evaluate(*map(acb, args))
         if any(type(arg) is acb for arg in args):
             return acb(value)
-        real = not function.branched and not _touches(args[function.main], function.cut)
+        real = not function.branched and not _touches(z, function.cut)
         return value.real if real and value.imag.contains(0) else narrowed(value)
 
     return on_balls
@@ -130,6 +139,11 @@ def analytic_operation(function: Function, uncut: bool) -> Callable[..., acb]:
 
 def not_analytic(*_: Ball) -> acb:
     return _COMPLEX_NAN
+
+
+def _is_monotone(function: Function, args: tuple[Ball, ...]) -> bool:
+    z = args[function.main]
+    return all(arg.imag.is_zero() for arg in args) and z.real > function.monotone and not _touches(z, function.cut)
 
 
 def _touches(z: Ball, cut: Cut) -> bool:

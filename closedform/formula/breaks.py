@@ -32,6 +32,18 @@ def singular_tests(node: Node) -> list[Node]:
     return [node.args[0]] if node.op is Op.POWER else []
 
 
+def _cut_tests(node: Node) -> list[Node]:
+    """What vanishes where the complex argument of a logarithm or root crosses the negative axis."""
+    roots = [base for base, exponent in node.terms() if exponent.denominator != 1] if node.op is Op.MUL else []
+    arguments = node.args[:1] if node.data is tree.LOG or node.op is Op.POWER else roots
+    complex_ones = (
+        z
+        for z in arguments
+        if z.free and not z.real and any(part.op is Op.MUL and -tree.ONE in part.args for part in tree.subtrees(z))
+    )
+    return [tree.cases(tree.call(tree.RE, z), tree.call(tree.IM, z), tree.ONE, tree.ONE) for z in complex_ones]
+
+
 @lru_cache(maxsize=2**10)
 def breaks(node: Node, name: str | None = None) -> tuple[Break, ...]:
     """The breaks that move with the named variable (or with any), innermost first."""
@@ -39,7 +51,11 @@ def breaks(node: Node, name: str | None = None) -> tuple[Break, ...]:
     for part in tree.subtrees(node, name):
         kink = kink_test(part)
         tests = [Break(kink, True)] if kink else []
-        tests += [Break(factor, False) for test in singular_tests(part) for factor in _vanishing_factors(test)]
+        tests += [
+            Break(factor, False)
+            for test in singular_tests(part) + _cut_tests(part)
+            for factor in _vanishing_factors(test)
+        ]
         found |= {each: None for each in tests if each.test.free and (name is None or name in each.test.free)}
         if part.op is Op.INTEGRAL:
             found |= dict.fromkeys(_corners(part, name))

@@ -91,7 +91,7 @@ class _Program:
         constants = [term for term in node.terms() if not term[0].free]
         fixed = tree.multiply(constants) if constants else tree.ONE
         above = [] if fixed is tree.ONE else [f"*{self.emit(fixed)}"]
-        below = []
+        below: list[str] = []
         for base, exponent in node.terms():
             if base.free:
                 factor = self.emit(base)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from flint import acb, arb
 
@@ -39,7 +39,7 @@ class Evaluator:
         self.evidence = Evidence()
         self._values: dict[Node, Ball] = {}
         self._functions: dict[tuple[Node, tuple[str, ...], bool], Callable[..., Ball]] = {}
-        self._family: dict[int, Self] = {bits: self}
+        self._family: dict[int, Any] = {bits: self}
 
     def at_bits(self, bits: int) -> Self:
         """An evaluator of another precision that shares this one's evidence."""
@@ -154,9 +154,9 @@ class Evaluator:
             value = self.value(node)
         except NoValue:  # A case that is not taken.
             return True
-        if node.op is Op.CALL and node.data.name not in ("log", "Abs", "floor", "atan", "sin", "cos"):
-            if not all(balls.size(self.value(arg)) <= TAME_ARGUMENT for arg in node.args):
-                return False
+        saturates = node.op is Op.CALL and node.data.name not in ("log", "Abs", "floor", "atan", "sin", "cos")
+        if saturates and not all(balls.size(self.value(arg)) <= TAME_ARGUMENT for arg in node.args):
+            return False
         return value.is_finite() and (balls.has_zero(value) or abs(balls.log2(value.abs_upper())) < TAME_BITS)
 
     def _value(self, node: Node) -> Ball:
@@ -207,6 +207,13 @@ class Evaluator:
             except (Divergent, Undefined) as failure:
                 failures.append(failure)
                 args.append(failure.sign * balls.INF if failure.sign else NAN)
+        if (
+            node.op in (Op.CALL, Op.POWER)
+            and len(failures) == 1
+            and isinstance(failures[0], Divergent)
+            and failures[0].sign
+        ):
+            return self._towards_infinity(node, args, failures[0])
         value = _operate(node, args)
         if failures:
             return self._through_infinity(value, failures)
@@ -215,8 +222,17 @@ class Evaluator:
             return self._value(tree.cases(node.args[0] - nearest, nearest - 1, nearest, nearest))
         return value if value.is_finite() else self._off_the_reals(node, args)
 
+    def _towards_infinity(self, node: Node, args: list[Ball], infinite: Divergent) -> Ball:
+        """A function of an infinite argument is its limit: exp(-∫) is 0 if the integral is +∞."""
+        x = tree.variable("#x")
+        body = tree.rebuild(node, [arg if value.is_finite() else x for arg, value in zip(node.args, args, strict=True)])
+        try:
+            return self.bound(tree.make(Op.LIMIT, x.data, (body, tree.INFINITY * infinite.sign, tree.ZERO)))
+        except Divergent as divergent:
+            raise Divergent(infinite.reason, divergent.sign) from None
+
     def _through_infinity(self, value: Ball, failures: list[NoValue]) -> Ball:
-        """exp(-∫) is 0 if the integral is +∞, but a point where a part is undefined stays undefined."""
+        """1/∫ is 0 if the integral is +∞, but a point where a part is undefined stays undefined."""
         undefined = [failure for failure in failures if isinstance(failure, Undefined)]
         if value.is_finite() and not undefined:
             return value

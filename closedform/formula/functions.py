@@ -178,7 +178,7 @@ FUNCTIONS: tuple[Function, ...] = (
              near={0: "z**a*hyper((a,), (a + 1,), -z)/a"}, large="gamma(a) - uppergamma(a, z)", monotone=0),
     Function("incomplete_beta(a, b, z)", special.incomplete_beta, ball=lambda a, b, z: z.beta_lower(a, b),
              definition="z**a*hyper((a, 1 - b), (a + 1,), z)/a", derivative="z**(a - 1)*(1 - z)**(b - 1)",
-             cut=NEGATIVE_AXIS + FROM_ONE, singular=("z", "1 - z"),
+             cut=NEGATIVE_AXIS + FROM_ONE, singular=("z", "1 - z"), monotone=0,
              near={0: "z**a*hyper((a, 1 - b), (a + 1,), z)/a", 1: "beta(a, b) - incomplete_beta(b, a, 1 - z)"}),
     Function("betainc(a, b, y, z)", sp.betainc, mpmath="betainc",
              definition="incomplete_beta(a, b, z) - incomplete_beta(a, b, y)"),
@@ -227,7 +227,7 @@ FUNCTIONS: tuple[Function, ...] = (
              cut=NEGATIVE_AXIS, singular=("z",), near={0: "(z/2)**nu*hyper((), (nu + 1,), z**2/4)/gamma(nu + 1)"},
              large=f"exp(z)*(1 + {_BESSEL_ERROR})/sqrt(2*pi*z)"),
     Function("besselk(nu, z)", sp.besselk, ("kv",), mpmath="besselk", ball=bessel_k,
-             cut=NEGATIVE_AXIS, singular=("z",), large=f"sqrt(pi/(2*z))*exp(-z)*(1 + disk(2*(nu**2 + 1)/z))",
+             cut=NEGATIVE_AXIS, singular=("z",), large="sqrt(pi/(2*z))*exp(-z)*(1 + disk(2*(nu**2 + 1)/z))",
              near={0: "Piecewise((-log(z/2) - EulerGamma + bounded(z), Eq(nu, 0)),"
                       " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"},
              monotone=0),

@@ -19,6 +19,7 @@ from closedform.formula.tree import ONE, ZERO, Node, Op
 # Short sums are written out, which keeps rationals exact. Sums over entries x[i] always are.
 SHORT_SUM = 12
 MAX_WRITTEN_OUT = 10**6
+NEAR_THE_CIRCLE = 0.97
 
 _CONSTANTS = {
     sp.pi: tree.PI,
@@ -236,23 +237,33 @@ def _template(rule: str) -> Node:
 
 
 def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
-    """The hypergeometric function pFq."""
+    """The hypergeometric function pFq. Beyond 2F1, Arb sums the series only well inside its circle of convergence."""
     whole: tuple[bool, ...] = ()
+    ends = any(tree.is_integer(a) and a.data <= 0 for a in top)
     if (len(top), len(bottom)) == (2, 1):
         (a, b), c = top, bottom[0]
         whole = tuple(map(tree.is_integer, (a - b, a - c, b - c, a + b - c)))
-    elif (
-        len(top) == len(bottom) + 1 > 2
-        and z.op is Op.NUMBER
-        and abs(z.data) == 1
-        and not any(tree.is_integer(a) and a.data <= 0 for a in top)
-    ):
-        # Arb sums the series only inside its circle of convergence.
-        k = tree.variable("k of hyper")
-        rising = [(apply(BY_NAME["rf", 2], a, k), 1) for a in top]
-        rising += [(apply(BY_NAME["rf", 2], b, k), -1) for b in (*bottom, ONE)]
-        return tree.make(Op.SUM, k.data, (tree.multiply(rising) * z**k, ZERO, tree.INFINITY))
+    elif len(top) == len(bottom) + 1 > 2 and z.op is Op.NUMBER and not ends:
+        if NEAR_THE_CIRCLE < abs(z.data) <= 1:
+            return _hyper_series(top, bottom, z)
+        pairs = [(i, j) for i, a in enumerate(top) for j, b in enumerate(bottom) if a.positive and (b - a).positive]
+        if z.data < -1 and pairs:
+            return _euler_integral(top, bottom, z, *pairs[0])
     return tree.call(hypergeometric(len(top), len(bottom), whole), *top, *bottom, z)
+
+
+def _hyper_series(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
+    k = tree.variable("#k")
+    rising = [(apply(BY_NAME["rf", 2], a, k), sign) for row, sign in ((top, 1), ((*bottom, ONE), -1)) for a in row]
+    return tree.make(Op.SUM, k.data, (tree.multiply(rising) * z**k, ZERO, tree.INFINITY))
+
+
+def _euler_integral(top: Sequence[Node], bottom: Sequence[Node], z: Node, i: int, j: int) -> Node:
+    """pFq as the mean of the next lower function at z·t, where t has the beta law with top[i] and bottom[j]."""
+    t, a, b = tree.variable("#t"), top[i], bottom[j] - top[i]
+    lower_one = hyper([*top[:i], *top[i + 1 :]], [*bottom[:j], *bottom[j + 1 :]], z * t)
+    mean = tree.make(Op.INTEGRAL, t.data, (t ** (a - 1) * (1 - t) ** (b - 1) * lower_one, ZERO, ONE))
+    return mean / apply(BY_NAME["beta", 2], a, b)
 
 
 @lru_cache(maxsize=2**14)

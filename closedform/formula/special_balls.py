@@ -1,5 +1,7 @@
 """Special functions on balls, where Arb's own routine needs help. Arguments are acb."""
 
+import itertools
+
 from flint import acb, arb, ctx
 
 LARGE_SHAPE = 50
@@ -11,11 +13,18 @@ def on_reals(z: acb, method: str) -> acb:
 
 def lower_gamma(a: acb, z: acb) -> acb:
     """Arb's series alternates, and loses everything for large a and z. Kummer's transformation of it does not."""
-    if not (a.real > LARGE_SHAPE and z.real > 0):
+    if not (a.real > LARGE_SHAPE and z.real > 0 and a.imag.is_zero() and z.imag.is_zero()):
         return z.gamma_lower(a)
     if z.real > a.real - 3 * a.real.sqrt():
         return a.gamma() - z.gamma_upper(a)
-    return z**a * (-z).exp() * z.hypgeom_1f1(1, a + 1) / a
+    term = total = acb(1)
+    for count in itertools.count(1):
+        ratio = z / (a + count)
+        if not abs(ratio) < 1 or abs(term) < abs(total.mid()) * arb(2) ** -ctx.prec:
+            break
+        term *= ratio
+        total += term
+    return z**a * (-z).exp() * (total + arb(0, abs(term) / (1 - abs(ratio)))) / a if abs(ratio) < 1 else acb("nan")
 
 
 def bessel_k(nu: acb, z: acb) -> acb:

@@ -420,7 +420,8 @@ def is_opaque(node: Node, name: str) -> bool:
 def separate(node: Node, name: str) -> tuple[Node, Node]:
     """The node as (a factor without the variable, the rest)."""
     coefficient, factors = split_product(node)
-    fixed, moving = [(number(coefficient), mpq(1))], []
+    fixed = [(number(coefficient), mpq(1))]
+    moving: list[tuple[Node, mpq]] = []
     for base, exponent in factors.items():
         if base.data is EXP and base.args[0].op is Op.ADD and exponent == 1:
             inside = add(term for term in base.args[0].terms() if name in term[0].free)

@@ -26,7 +26,7 @@ from closedform.verify.calculus import Calculus, Enclosure, untangled
 from closedform.verify.calculus.enclosure import enclosures, nesting, working_bits
 from closedform.verify.calculus.zeros import why_zero
 from closedform.verify.plain_mpmath import plain_mpmath
-from closedform.verify.reference_result import Reference
+from closedform.verify.reference_result import Reference, Status
 
 # How far cancellation is chased: to this many bits in a closed formula, and by this many more with an integral or sum.
 CLOSED_CEILING = 2**19
@@ -150,7 +150,7 @@ def _improving(node: Node, rung: int, digits: int) -> Iterator[Reference]:
     except Divergent as failure:
         found = Reference("divergent", reason=failure.reason, infinity=failure.sign)
     except Undefined as failure:
-        status = "divergent" if failure.sign else "undecided"
+        status: Status = "divergent" if failure.sign else "undecided"
         found = Reference(status, reason=f"the formula is undefined: {failure}", infinity=failure.sign)
     except NoValue as failure:
         found = replace(found, reason=failure.reason) if found.error is None or found.digits else found

@@ -1,10 +1,11 @@
 """How a formula behaves as t → ∞, with bounds that hold from a stated t onwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flint import acb, arb
+from gmpy2 import mpq
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import INF, NAN, Ball
@@ -28,6 +29,10 @@ class Form:
     guards: tuple[Node, ...] = ()
     analytic: bool = True
     exact: bool = True  # Whether it equals the function, with no remainder.
+
+    def mapped(self, change: Callable[[Node], Node], factor: Node) -> "Form":
+        """The form in another variable, times a factor."""
+        return replace(self, node=change(self.node) * factor, guards=tuple(map(change, self.guards)))
 
 
 class Asymptote:
@@ -95,6 +100,13 @@ class Asymptote:
         exact = not guards and all(formula and formula.op is not Op.BALL for formula in known.values())
         return Form(self.scale.node(self.monomial, name) * coefficient, tuple(guards), all(known.values()), exact)
 
+    def in_linear_variable(self, exponent: int) -> Form:
+        """The enclosure as a function of y = exp(t), times y^exponent. It serves for y > 1, and for bounds only."""
+        name = self._expander.name
+        y = tree.variable(name)
+        form = self.enclosure.mapped(lambda node: with_powers(node, name, tree.log(y), y.__pow__), y**exponent)
+        return replace(form, guards=(*form.guards, y - 1), exact=False)
+
 
 def _extent(leaf: Leaf) -> Ball:
     return acb(balls.UNIT, balls.UNIT) if leaf.span.is_zero() else leaf.span
@@ -120,6 +132,21 @@ def asymptote(
             return found
         best = found if best is None or not coarse else best
     return best
+
+
+def with_powers(node: Node, name: str, t: Node, power: Callable[[mpq], Node]) -> Node:
+    """The node with `t` for its variable, and `power(rate)` for each exp(rate·variable)."""
+    if name not in node.free or node.op is Op.VARIABLE:
+        return t if name in node.free else node
+    if node.data is tree.EXP and (rate := exponential_rate(node, name)):
+        return tree.exp(with_powers(node.args[0] - tree.variable(name) * rate, name, t, power)) * power(rate)
+    return tree.rebuild(node, [with_powers(arg, name, t, power) for arg in node.args])
+
+
+def exponential_rate(node: Node, name: str) -> mpq:
+    """The rational coefficient of the variable itself in the exponent of an exponential."""
+    exponent = node.args[0]
+    return dict(exponent.terms() if exponent.op is Op.ADD else [(exponent, mpq(1))]).get(tree.variable(name), mpq(0))
 
 
 def exponentially(node: Node, name: str) -> Node:

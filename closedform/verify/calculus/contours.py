@@ -41,7 +41,8 @@ def strip_modulus(ledger: Ledger, amplitude: Integrand, low: arb, high: arb, hei
     modulus = amplitude.modulus(ledger.evaluator, acb(balls.interval(low, high), heights), thorough=True)
     function = amplitude.pointwise(ledger.evaluator)
     on_axis = max(balls.size(function(x)) for x in (low, (low + high) / 2, high))
-    return modulus if modulus.is_finite() and modulus <= on_axis * 2**SWELL_BITS else None
+    allowed = on_axis.max(ledger.scale / (high - low)) * 2**SWELL_BITS
+    return modulus if modulus.is_finite() and modulus <= allowed else None
 
 
 def rectangle(ledger: Ledger, integrand: Integrand, wave: Wave, low: arb, high: arb) -> tuple[arb, arb] | None:

@@ -13,8 +13,9 @@ from closedform.formula.balls import Ball
 from closedform.formula.errors import Undecided
 from closedform.formula.lowering import lower
 from closedform.formula.tree import Node, Op
-from closedform.verify.calculus.binders import Calculus, untangled
+from closedform.verify.calculus.binders import Calculus
 from closedform.verify.calculus.ledger import GUARD_BITS
+from closedform.verify.calculus.untangling import untangled
 
 MARGIN_BITS = 9  # For errors that add up over many pieces.
 CONFIRMING_BITS = 12

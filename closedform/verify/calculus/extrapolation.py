@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 from flint import arb
 
@@ -44,7 +45,7 @@ def _falls_like_a_power(term: Terms, evaluator: Evaluator, index: int) -> bool:
     values = [first, *later]
     if any(type(value) is not arb for value in (second, *values)) or not all(value * first > 0 for value in values):
         return False
-    powers = [float((a / b).log() / arb.const_log2()) for a, b in zip(values, values[1:], strict=False)]
+    powers = [float((a / b).log() / arb.const_log2()) for a, b in pairwise(values)]
     steady = abs(powers[2] - powers[1]) <= 0.6 * abs(powers[1] - powers[0]) + 1e-9
     return steady and 2 * powers[2] - powers[1] > (LEAST_DECAY if first * second > 0 else LEAST_DECAY - 1)
 

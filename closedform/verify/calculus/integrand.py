@@ -44,7 +44,7 @@ class Integrand:
 
     def of(self, node: Node) -> "Integrand":
         """Another function of the same variable."""
-        return Integrand(node, self.name, self.place, None, self.waves)
+        return Integrand(node, self.name, self.place, self.form if node is self.node else None, self.waves)
 
     def with_asymptote(self, asymptote: Asymptote | None) -> "Integrand":
         form = asymptote.enclosure if asymptote else None
@@ -60,8 +60,14 @@ class Integrand:
 
     def pulled_back(self, chart: Node, slope: Node) -> "Integrand":
         """The integrand in a new variable, of which the old one is `chart`."""
+        moved = {self.name: chart}
+        form = self.form and self.form.mapped(lambda node: tree.substitute(node, moved), slope)
         return Integrand(
-            self.at(chart) * slope, self.name, tree.substitute(self.place, {self.name: chart}), None, self.waves
+            self.at(chart) * slope,
+            self.name,
+            tree.substitute(self.place, moved),
+            form if chart.real else None,
+            self.waves,
         )
 
     @cached_property
@@ -73,6 +79,11 @@ class Integrand:
         """The arguments of the functions in it that can oscillate."""
         calls = (part for part in tree.subtrees(self.node, self.name) if part.op in (Op.CALL, Op.POWER))
         return [part.args[-1] for part in calls if _can_oscillate(part)] if self.waves and not self.opaque else []
+
+    @cached_property
+    def has_gammas(self) -> bool:
+        """Ratios of gamma functions cancel, which only their asymptotic form shows."""
+        return any(part.op is Op.CALL and "gamma" in part.data.name for part in tree.subtrees(self.node, self.name))
 
     @cached_property
     def loose(self) -> bool:

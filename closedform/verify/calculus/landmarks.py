@@ -28,7 +28,7 @@ def landmarks(integrand: Integrand, evaluator: Evaluator, low: arb, high: arb) -
     cuts: list[arb] = []
     for part in _telling_parts(integrand.node, name):
         for centre, reach in _features(part, name, evaluator, samples):
-            steps = []
+            steps: list[arb] = []
             while reach < width / GRADING and len(steps) < evaluator.bits:
                 steps.append(reach)
                 reach *= GRADING

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from itertools import count
 from typing import Protocol
 
@@ -43,8 +43,8 @@ class Ledger:
         self.error, self.scale = arb(0), arb(0)
         self.splits, self.settled, self.allowance = 0, 0, MOST_PIECES
         self.divergences: list[Divergent] = []
-        self._pieces: list[tuple[arb, int, Piece]] = []
-        self._next_up: list[tuple[arb, int, Piece]] = []
+        self._pieces: list[tuple[arb, int, arb, Piece]] = []
+        self._next_up: list[tuple[arb, int, arb, Piece]] = []
         self._serial = count()
         self._deferred: Counter[Hashable] = Counter()
         self._actions: dict[Hashable, Callable[[int], None]] = {}
@@ -53,9 +53,14 @@ class Ledger:
         """The error allowed in one piece, of about this size."""
         return (self.scale if size is None or size < self.scale else size) * self.unit
 
-    def push(self, *pieces: Piece, next_up: bool = False) -> None:
-        entries = [(-piece.bound().mid(), next(self._serial), piece) for piece in pieces]
-        if next_up and all(entry[0].is_finite() for entry in entries):
+    def push(self, *pieces: Piece, next_up: bool = False, hints: Sequence[arb] = ()) -> None:
+        """Where bounds are useless, the `hints` from samples set the order. Only a bound lets a piece be dropped."""
+        bounds = [piece.bound().mid() for piece in pieces]
+        order = [min(pair) for pair in zip(bounds, hints or bounds, strict=True)]
+        entries = [
+            (-rank, next(self._serial), bound, piece) for rank, bound, piece in zip(order, bounds, pieces, strict=True)
+        ]
+        if next_up and all(bound.is_finite() for bound in bounds):
             self._next_up += sorted(entries, reverse=True)
         else:
             for entry in entries:
@@ -94,9 +99,9 @@ class Ledger:
 
     def _work(self) -> None:
         while self._next_up or self._pieces:
-            negated, _, piece = self._next_up.pop() if self._next_up else heapq.heappop(self._pieces)
-            if -negated <= self.tolerance() or (self.divergences and negated.is_finite()):
-                self.error -= negated
+            *_, bound, piece = self._next_up.pop() if self._next_up else heapq.heappop(self._pieces)
+            if bound <= self.tolerance() or (self.divergences and bound.is_finite()):
+                self.error += bound
             elif self.splits - SPLITS_EARNED * self.settled > PATIENCE + self.goal or self.settled > self.allowance:
                 raise Stuck("the range could not be cut into pieces that are smooth enough")
             else:

@@ -82,7 +82,7 @@ def _by_values(body: Node, name: str, evaluator: Evaluator, variant: int) -> Bal
     """Trusted only if the values close in at least as fast as a power of the distance."""
     evaluator.evidence.rigorous = False
     whole = any(part.op in (Op.SUM, Op.PRODUCT) and name in part.args[2].free for part in tree.subtrees(body, name))
-    values = []
+    values: list[Ball] = []
     for depth in DEPTHS:
         octaves = int(depth * evaluator.bits)
         y = tree.number(

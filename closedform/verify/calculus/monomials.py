@@ -34,7 +34,10 @@ class Scale:
         self.evaluator = evaluator
         self._known = {monomial.terms: monomial for monomial in (*LOGS[:-1], CONSTANT)}
         self._products: dict[tuple[Monomial, Monomial, int], Monomial] = {}
-        self.descending = cmp_to_key(lambda a, b: self.compare(b[0], a[0]))
+        self.descending = cmp_to_key(self._compare_terms)
+
+    def _compare_terms(self, a: tuple[Monomial, Node], b: tuple[Monomial, Node]) -> int:
+        return self.compare(b[0], a[0])
 
     def monomial(self, exponent: dict[Monomial, Node]) -> Monomial:
         terms = tuple(sorted((term for term in exponent.items() if self.evaluator.sign(term[1])), key=self.descending))

@@ -13,6 +13,7 @@ from closedform.verify.calculus.asymptotics import asymptote, exponentially
 from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Ledger
 from closedform.verify.calculus.panels import Ranges
+from closedform.verify.calculus.untangling import untangled
 from closedform.verify.calculus.waves import NotWaves, Wave, decompose
 
 DOUBLINGS = 4000  # Of the point where the contour leaves the axis: enough for a frequency of 1e-1000.
@@ -108,7 +109,7 @@ def _add_by_periods(ranges: Ranges, integrand: Integrand, place: str) -> None:
         raise Undecided(f"the integrand oscillates at {place} in a way that we cannot follow")
     count = tree.variable(name + "'")
     term = periodic.on_integers(integrand.at(tree.variable(name) + period * count), count.data, evaluator)
-    folded = integrand.of(tree.make(Op.SUM, count.data, (term, tree.ZERO, tree.INFINITY)))
+    folded = integrand.of(untangled(tree.make(Op.SUM, count.data, (term, tree.ZERO, tree.INFINITY))))
     signs = set()
     for probe in range(DIVERGENCE_PROBES):
         try:

@@ -124,8 +124,10 @@ class Panel:
         return math.ceil(min(max(excess, 1), 2**40) / (2 * math.log2(rho)))
 
     def ways(self) -> Iterator[tuple[int, Callable[[arb], Ball], arb]]:
-        """The ways to evaluate here that seem to keep enough digits, or else the best, each with its precision and about
-        the size of the panel's integral."""
+        """The ways to evaluate here that seem to keep enough digits, or else the best of them.
+
+        Each comes with its precision, and about the size of the panel's integral.
+        """
         width = balls.size(2 * self.half)
         best, found = None, False
         for bits, function in self.integrand.point_functions(self.evaluator, self.region):
@@ -183,8 +185,8 @@ class Panel:
         if found is None:
             return False
         kind, root = found
-        place = self.evaluator.value(root) if root else None
-        if place is None or place < self.low or place > self.high:
+        place = self.evaluator.value(root) if root else balls.NAN
+        if root is None or place < self.low or place > self.high:
             return kind.kink and self._add_smooth(kind.test, self.low, self.high)
         self.ledger.allowance += 2 * SPLITS_EARNED
         if kind.kink:
@@ -240,6 +242,9 @@ class Panel:
             return self.ledger.settle(arb(0), self.bound())
         halves = [type(self)(self.ranges, self.integrand, *ends, self.depth + 1) for ends in ((low, cut), (cut, high))]
         # Thousands of jumps are taken one after another, so that progress shows from the start.
-        return self.ledger.push(
-            *halves, next_up=any(each.kink for each in breaks(self.integrand.node, self.integrand.name))
-        )
+        kinked = any(each.kink for each in breaks(self.integrand.node, self.integrand.name))
+        return self.ledger.push(*halves, next_up=kinked, hints=self.hints(cut))
+
+    def hints(self, cut: arb) -> list[arb]:
+        """About how much each half holds, if samples have shown that."""
+        return []

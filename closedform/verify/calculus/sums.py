@@ -64,11 +64,14 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
         )
     terms = Integrand(body, name, tree.variable(name))
     if high is not None:
-        return settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, low, high)), evaluator, variant, False)
+        first, last = low, high
+        return settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, first, last)), evaluator, variant, False)
     terms, low = _by_residues(terms, low, evaluator)
     series = _Series(terms, evaluator)
     if series.form is None:
         return sampled_series(partial(term, terms), low, evaluator, variant)
+    if terms.has_gammas:
+        series.terms = replace(terms, form=series.form.in_linear_variable(0))
     return settle(lambda ranges: ranges.ledger.push(SeriesTail(ranges, series, low)), evaluator, variant, False)
 
 
@@ -161,7 +164,7 @@ class Block:
             or (error := strip_error(self.ranges, self.terms, self.waves, self.low, self.high)) is None
         ):
             return False
-        smooth = self.terms.of(tree.add([(wave.node, 1) for wave in self.waves]))
+        smooth = _part(self.terms, self.waves, tree.add([(wave.node, 1) for wave in self.waves]))
         self.ranges.add(smooth, start, stop)
         correct(self.ranges, smooth, start, 1)
         correct(self.ranges, smooth, stop, -1)
@@ -177,11 +180,20 @@ def strip_error(ranges: Ranges, terms: Integrand, waves: list[Wave], low: int, h
     for wave in waves:
         slope = ledger.evaluator.function(derivative(wave.phase, terms.name), (terms.name,), analytic=True)
         frequency = balls.size(slope(acb(balls.interval(start, stop), heights)))
-        modulus = contours.strip_modulus(ledger, terms.of(wave.amplitude), start, stop, heights)
+        modulus = contours.strip_modulus(ledger, _part(terms, waves, wave.amplitude), start, stop, heights)
         if modulus is None or not frequency < 3.25:
             return None
         error += 4 * modulus * (stop - start) * ((frequency - 2 * arb.pi()) * height).exp()
     return error
+
+
+def _part(terms: Integrand, waves: list[Wave], node: Node) -> Integrand:
+    """A term that does not oscillate is its own only wave, and keeps its asymptotic form."""
+    return (
+        replace(terms, node=node)
+        if len(waves) == 1 and waves[0].phase is tree.ZERO and not terms.phases
+        else terms.of(node)
+    )
 
 
 def _height(ranges: Ranges) -> int:

@@ -4,7 +4,7 @@ An end becomes y → ∞, and then y = exp(t). In t a power-law singularity or t
 asymptotic form says whether it converges and bounds what is left beyond any t.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flint import arb
@@ -91,7 +91,8 @@ class _Chart:
 
     @cached_property
     def linear(self) -> Integrand:
-        return self.end.pulled_back(tree.variable(self.logarithmic.name), tree.ONE, self.sign)
+        plain = self.end.pulled_back(tree.variable(self.logarithmic.name), tree.ONE, self.sign)
+        return replace(plain, form=self.form.in_linear_variable(-1)) if self.form and plain.has_gammas else plain
 
     @cached_property
     def steep(self) -> bool:
