@@ -16,7 +16,7 @@ from closedform.formula.errors import Divergent, NoValue, Undecided, Undefined
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import lower
 from closedform.formula.tree import Node
-from closedform.verify.calculus.binders import Calculus, untangled
+from closedform.verify.calculus import Calculus, untangled
 from closedform.verify.calculus.enclosure import working_bits
 from closedform.verify.checking.binding import bound
 from closedform.verify.checking.magnitudes import agreed_digits, hidden_digits, written_digits

@@ -79,7 +79,8 @@ def assert_holds(claim: Any, where: Where = (), definitions: Where = (), seconds
 
 class _Clock:
     def __init__(self, seconds: float) -> None:
-        isolated(float, seconds=seconds)  # Refuses a bad limit, and starts the worker before the clock does.
+        with suppress(OutOfTime):  # This refuses a bad limit, and starts the worker before the clock does.
+            isolated(float, seconds=seconds)
         self._end = time.monotonic() + seconds
 
     @property

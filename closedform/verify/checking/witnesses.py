@@ -12,7 +12,7 @@ from closedform.formula.balls import Ball
 from closedform.formula.errors import InputError, NoValue
 from closedform.formula.lowering import lower
 from closedform.formula.worker import OutOfTime, seconds_left, time_limit
-from closedform.verify.calculus.binders import Calculus, untangled
+from closedform.verify.calculus import Calculus, untangled
 from closedform.verify.calculus.enclosure import working_bits
 from closedform.verify.checking.claim import Claim
 from closedform.verify.checking.instances import Problem, problems
