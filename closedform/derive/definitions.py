@@ -1,46 +1,117 @@
 """The integrals and sums that define the measures, built without evaluation."""
 
+from collections.abc import Callable
+
 import sympy as sp
 
-from closedform.families import Distribution, Family, Mixture
+from closedform.derive.cases import less
+from closedform.derive.derivation import Derivation, Step
+from closedform.families import Distribution, Member, Mixture
+from closedform.families.family import undecided
 from closedform.families.values import fresh_symbol
 from closedform.formula.build import unevaluated
 
+SINGULAR = "A discrete and a continuous law are mutually singular."
+
+
+def defined(
+    name: str, definition: sp.Expr, *laws: Distribution, rule: str = "Start from the definition."
+) -> Derivation:
+    """The derivation that has got no further than its definition."""
+    where = undecided(condition for law in laws for condition in law.where)
+    return Derivation(name, definition, where, (Step(rule, definition),), definition)
+
+
+def factorise(*laws: Distribution) -> bool:
+    """Whether each density is positive throughout its support, and its logarithm a sum of statistics."""
+    return all(isinstance(law, Member) and law.factorises for law in laws)
+
 
 def mean_log_ratio(p: Distribution, q: Distribution) -> sp.Expr:
-    """E_p[log(p/q)]. For two families, the caller sees to it that q is positive wherever p is."""
+    """E_p[log(p/q)]. If both factorise, the caller sees to it that q is positive wherever p is."""
     x = fresh_symbol("x", p.free + q.free)
-    log_ratio = unevaluated(sp.log, [_product(p.density(x), unevaluated(sp.Pow, [q.density(x), sp.S.NegativeOne]))])
-    if not (isinstance(p, Mixture) or isinstance(q, Mixture)):
+    log_ratio = unevaluated(sp.log, [_product(p.density(x), _power(q.density(x), sp.S.NegativeOne))])
+    if factorise(p, q):
         return p.expectation(log_ratio, x)
-    cases = (0, _vanishes(p, x)), (sp.oo, _vanishes(q, x)), (_product(log_ratio, p.density(x)), True)
-    return p.total(sp.Piecewise(*cases, evaluate=False), x)
+    return p.total(_cases((0, vanishes(p, x)), (sp.oo, vanishes(q, x)), _product(log_ratio, p.density(x))), x)
 
 
 def mean_surprise(p: Distribution) -> sp.Expr:
     """E_p[-log p]."""
     x = fresh_symbol("x", p.free)
     surprise = _product(sp.S.NegativeOne, unevaluated(sp.log, [p.density(x)]))
-    if not isinstance(p, Mixture):
+    if factorise(p):
         return p.expectation(surprise, x)
-    return p.total(sp.Piecewise((0, _vanishes(p, x)), (_product(surprise, p.density(x)), True), evaluate=False), x)
+    return p.total(_cases((0, vanishes(p, x)), _product(surprise, p.density(x))), x)
+
+
+def overlap(p: Distribution, q: Distribution) -> tuple[sp.Expr, sp.Expr]:
+    """The ends of the range that the supports share, if they share one."""
+    (low, high), (least, greatest) = p.support, q.support
+    return sp.Max(low, least), sp.Min(high, greatest)
+
+
+def power_integral(p: Distribution, q: Distribution, order: sp.Expr) -> sp.Expr:
+    """∫ p^order q^(1 - order) over the shared range, of two laws that factorise."""
+    x = fresh_symbol("x", [*p.free, *q.free, order])
+    integrand = _product(_power(p.density(x), order), _power(q.density(x), 1 - order))
+    return unevaluated(sp.Sum if p.discrete else sp.Integral, [integrand, sp.Tuple(x, *overlap(p, q))])
+
+
+def over_both(
+    term: Callable[[sp.Expr, sp.Expr], sp.Expr], alone: tuple[sp.Expr, sp.Expr], p: Distribution, q: Distribution
+) -> sp.Expr:
+    """∫ term(p, q) over both supports. Where only p or only q is positive, it counts with its weight in `alone`."""
+    x = fresh_symbol("x", [*p.free, *q.free, *alone, term(sp.Dummy(), sp.Dummy())])
+    ours, theirs, no_p, no_q = p.density(x), q.density(x), vanishes(p, x), vanishes(q, x)
+    only_p, only_q = (_weighted(weight, density) for weight, density in zip(alone, (ours, theirs), strict=True))
+    integrand = _cases((0, no_p & no_q), (only_p, no_q), (only_q, no_p), term(ours, theirs))
+    (low, high), (least, greatest) = p.support, q.support
+    limits = sp.Tuple(x, sp.Min(low, least), sp.Max(high, greatest))
+    return unevaluated(sp.Sum if p.discrete else sp.Integral, [integrand, limits])
+
+
+def _weighted(weight: sp.Expr, density: sp.Expr) -> sp.Expr:
+    if isinstance(weight, sp.Piecewise):
+        return unevaluated(sp.Piecewise, [(_weighted(value, density), holds) for value, holds in weight.args])
+    return weight if weight in (0, sp.oo, -sp.oo) else _product(weight, density)
 
 
 def _product(*factors: sp.Expr) -> sp.Expr:
     return unevaluated(sp.Mul, factors)
 
 
-def _vanishes(p: Distribution, x: sp.Symbol) -> sp.Basic:
-    """Where the density is zero, which for a mixture can be between its ends."""
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    return unevaluated(sp.Pow, [base, exponent])
+
+
+def _cases(*entries: tuple[sp.Expr | int, sp.Basic] | sp.Expr) -> sp.Expr:
+    """The cases that can occur, and last the ordinary value."""
+    possible = [case for case in entries[:-1] if case[1] is not sp.false]
+    return sp.Piecewise(*possible, (entries[-1], True), evaluate=False) if possible else entries[-1]
+
+
+def vanishes(p: Distribution, x: sp.Symbol) -> sp.Basic:
+    """Where the density is zero, which for a mixture or a user's density can be between its ends."""
     if isinstance(p, Mixture):
-        return sp.And(*(sp.Eq(w, 0) | _vanishes(part, x) for w, part in zip(p.weights, p.parts, strict=True)))
-    assert isinstance(p, Family)
+        return sp.And(*(sp.Eq(w, 0) | vanishes(part, x) for w, part in zip(p.weights, p.parts, strict=True)))
+    assert isinstance(p, Member)
     low, high = p.support
-    return sp.Or(less(x, low), less(high, x), *(condition & sp.Ne(x, point) for point, condition in p.point_masses()))
+    elsewhere = [condition & sp.Ne(x, point) for point, condition in p.point_masses()]
+    return sp.Or(less(x, low), less(high, x), *elsewhere, *([] if p.factorises else [_is_zero(p.density(x))]))
 
 
-def less(a: sp.Expr, b: sp.Expr) -> sp.Basic:
-    """a < b, where anything but an explicit infinity is finite."""
-    if a.is_infinite or b.is_infinite:
-        return sp.true if a != b and (a == -sp.oo or b == sp.oo) else sp.false
-    return a < b
+def _is_zero(density: sp.Expr) -> sp.Basic:
+    """By the cases of a density that has them, since a relation cannot hold a Piecewise."""
+    folded = sp.piecewise_fold(density)
+    if not isinstance(folded, sp.Piecewise):
+        return sp.Le(density, 0, evaluate=False)
+    zero: sp.Basic = sp.true
+    for value, condition in reversed(folded.args):
+        zero = (condition & sp.Le(value, 0)) | (~condition & zero)
+    return zero
+
+
+def sticks_out(interval: tuple[sp.Expr, sp.Expr], q: Distribution) -> sp.Basic:
+    (low, high), (least, greatest) = interval, q.support
+    return sp.Or(less(low, least), less(greatest, high))

@@ -1,15 +1,21 @@
 """A derived formula, with its steps and conditions."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from closedform.formula import printing
+from closedform.formula.build import replaced, unevaluated
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
 
 if TYPE_CHECKING:
     from closedform.verify import Verdict
+
+_LATEX_ESCAPES = {ord(c): f"\\{c}" for c in "#$%&_{}"} | {ord("\\"): "", ord("^"): r"\^{}", ord("~"): r"\~{}"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,21 @@ class Step:
 
     rule: str
     expr: sp.Basic
+
+
+class Steps(tuple[Step, ...]):
+    """The steps in order. They print as numbered text, and are typeset in Jupyter."""
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{n}. {step.rule}\n     {as_text(step.expr)}" for n, step in enumerate(self, 1))
+
+    def latex(self) -> str:
+        """An `aligned` block for math mode."""
+        lines = (rf"&\text{{{s.rule.translate(_LATEX_ESCAPES)}}} \\ &\qquad {as_latex(s.expr)}" for s in self)
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,32 +51,82 @@ class Derivation:
     steps: tuple[Step, ...] = ()
     definition: sp.Basic | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "steps", Steps(self.steps))
+
     @property
     def closed(self) -> bool:
         """Whether no integral or series is left. A sum over the entries of an indexed variable counts as closed."""
         series = [total for total in self.expr.atoms(sp.Sum) if not _runs_over_entries(total)]
-        return not (series or self.expr.has(sp.Integral))
+        pending = [part for part in self.expr.atoms(sp.Derivative) if not part.has(AppliedUndef)]
+        return not (series or pending or self.expr.has(sp.Integral))
 
     def check(self, seconds: float = DEFAULT_SECONDS) -> "Verdict":
-        """The verdict of `verify.check` on `definition = expr`."""
-        from closedform.verify import check  # The checker is slow to load, and most derivations are never checked.
+        """The verdict of `verify.check` on `definition = expr`, entry by entry for a matrix."""
+        from closedform.derive.checks import checked  # The checker is slow to load, and most results are never checked.
 
         if self.definition is None:
             raise InputError(f"{self.name} is itself a definition: there is nothing to check it against.")
-        where = [condition_text(entry) if isinstance(entry, sp.Contains) else entry for entry in self.where]
-        return check(sp.Eq(self.definition, self.expr, evaluate=False), where=where, seconds=seconds)
+        return checked(self.claims(), seconds)
+
+    def claims(self) -> list[tuple[sp.Basic, sp.Basic, tuple[sp.Basic | str, ...]]]:
+        """What `check` tests: a definition, its derived value, and the conditions."""
+        if isinstance(self.expr, sp.MatrixBase) and isinstance(self.definition, sp.MatrixBase):
+            return list(dict.fromkeys((a, b, self.where) for a, b in zip(self.definition, self.expr, strict=True)))
+        return [(self.definition, self.expr, self.where)]
+
+    def gradient(self, *parameters: Any, seconds: float = DEFAULT_SECONDS) -> "Derivation":
+        """The column of derivatives in the named parameters, by default all of them in alphabetical order."""
+        from closedform.derive.gradients import gradient
+
+        return gradient(self, *parameters, seconds=seconds)
+
+    def hessian(self, *parameters: Any, seconds: float = DEFAULT_SECONDS) -> "Derivation":
+        """The matrix of second derivatives in the named parameters."""
+        from closedform.derive.gradients import hessian
+
+        return hessian(self, *parameters, seconds=seconds)
+
+    def concluded(self, steps: Iterable[Step], rule: str, expr: sp.Basic) -> Self:
+        """This derivation, continued by some steps and a last one that gives the result."""
+        return replace(self, expr=expr, steps=(*self.steps, *steps, Step(rule, expr)))
+
+    def latex(self) -> str:
+        """The result for math mode."""
+        return as_latex(self.expr)
 
     def __repr__(self) -> str:
         conditions = f"\n  where {', '.join(map(condition_text, self.where))}" if self.where else ""
-        return f"{self.name} = {self.expr}{conditions}"
+        return f"{self.name} = {as_text(self.expr)}{conditions}"
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {sp.latex(self.expr)}$"
+        conditions = ",\\ ".join(map(condition_latex, self.where))
+        return f"$\\displaystyle {self.latex()}" + (rf"\qquad \text{{where }} {conditions}$" if conditions else "$")
+
+
+def as_text(expr: sp.Basic) -> str:
+    """Text that `read` takes back."""
+    return str(expr) if expr.has(sp.MatrixSymbol) else printing.text(_with_digammas(expr))
+
+
+def as_latex(expr: sp.Basic) -> str:
+    return sp.latex(expr) if expr.has(sp.MatrixSymbol) else printing.latex(_with_digammas(expr))
+
+
+def _with_digammas(expr: sp.Basic) -> sp.Basic:
+    if isinstance(expr, sp.MatrixBase):
+        return expr.applyfunc(_with_digammas)
+    first = (f for f in expr.atoms(sp.polygamma) if f.args[0] == 0)
+    return replaced(expr, {f: unevaluated(sp.digamma, f.args[1:]) for f in first})
 
 
 def condition_text(condition: sp.Basic | str) -> str:
     """A condition as `where` takes it in text."""
     return f"{condition.args[0]} integer" if isinstance(condition, sp.Contains) else str(condition)
+
+
+def condition_latex(condition: sp.Basic | str) -> str:
+    return rf"\text{{{condition.translate(_LATEX_ESCAPES)}}}" if isinstance(condition, str) else sp.latex(condition)
 
 
 def _runs_over_entries(total: sp.Sum) -> bool:

@@ -1,43 +1,70 @@
 """Deriving once for all parameter values: each value gets a stand-in that carries its domain's assumptions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import sympy as sp
 
-from closedform.families import Family
-from closedform.families.values import substituted
+from closedform.derive.cases import assuming
+from closedform.derive.derivation import Step
+from closedform.derive.integration.span import Span, variable_from
+from closedform.families import Member
+from closedform.families.law import Domain
+from closedform.families.values import fresh_symbol, substituted
+
+LARGEST_LITERAL = 4  # Whole and half numbers up to this stand for themselves, since they often make a formula simpler.
 
 
-class StandIns:
-    """Equal values with one domain share a stand-in, so that their terms cancel."""
+class Inside:
+    """The given members with stand-ins inside their domains, and a variable on the supports that they share.
 
-    def __init__(self) -> None:
+    Equal values with one domain share a stand-in, so that their terms cancel.
+    """
+
+    def __init__(self, *given: Member, variable: sp.Symbol | None = None, literals: bool = True) -> None:
         self._by_value: dict[tuple[sp.Expr, object], sp.Dummy] = {}
+        self._literals, self._facts = literals, [fact for member in given for fact in member.relations]
+        self.members = [member.with_values(self._value(*pair) for pair in member.arguments) for member in given]
+        self.p, self.q = self.members[0], self.members[-1]
+        self.x = variable_from(*(member.support[0] for member in self.members), discrete=self.p.discrete)
+        self.span = Span(self.x, *self.p.support)
+        self.variable = variable or fresh_symbol("x", chain(*(member.free for member in given)))
 
-    def member(self, given: Family) -> Family:
-        """The member of the same family whose parameters are stand-ins, inside their domains."""
-        return type(given)(*(self._stand_in(value, domain.interior) for value, domain in given.arguments))
+    def _value(self, value: sp.Expr, domain: Domain) -> sp.Expr:
+        if self._literals and (2 * value).is_Integer and abs(value) <= LARGEST_LITERAL:
+            on_boundary = value in (domain.low, domain.high) and not domain.integer
+            if not on_boundary:
+                return value
+        signed = value.is_number and not value.is_zero and "positive" not in domain.interior
+        return self.stand_in(value, {**domain.interior, **(_sign(value) if signed else {})})
 
-    def formula(self, f: sp.Expr, variable: sp.Symbol, x: sp.Dummy) -> sp.Expr:
-        """`f` in `x`, with the parameters' stand-ins, and a real one for any other name."""
-        known = {value: stand_in for (value, _), stand_in in self._by_value.items()}
-        names = sorted(f.atoms(sp.Symbol) & f.free_symbols - _labels(f) - {variable}, key=str)
-        others = {name: known.get(name) or self._stand_in(name, name.assumptions0 | {"real": True}) for name in names}
-        return substituted(f, others | {variable: x})
+    def stand_in(self, value: sp.Expr, facts: Mapping[str, bool]) -> sp.Dummy:
+        return self._by_value.setdefault((value, frozenset(facts.items())), sp.Dummy(_name(value), **facts))
 
-    def restored(self, expr: sp.Basic, variable: dict[sp.Dummy, sp.Expr]) -> sp.Basic:
-        """`expr` in the values that were given."""
-        return substituted(expr, {stand_in: value for (value, _), stand_in in self._by_value.items()} | variable)
+    def formula(self, f: sp.Expr) -> sp.Expr:
+        """A formula in the variable, with the parameters' stand-ins, and a real one for any other name."""
+        known = {value: stand_in for (value, _), stand_in in self._by_value.items() if not value.is_number}
+        names = sorted(f.atoms(sp.Symbol) & f.free_symbols - _labels(f) - {self.variable}, key=str)
+        others = {name: known.get(name) or self.stand_in(name, name.assumptions0 | {"real": True}) for name in names}
+        return substituted(f, others | {self.variable: self.x})
 
-    def _stand_in(self, value: sp.Expr, facts: Mapping[str, bool]) -> sp.Dummy:
-        return self._by_value.setdefault((value, frozenset(facts.items())), sp.Dummy("parameter", **facts))
+    def restored(self, expr: sp.Basic) -> sp.Basic:
+        """`expr` in the values that were given, without the cases that their conditions rule out."""
+        values = {stand_in: value for (value, _), stand_in in self._by_value.items()}
+        return assuming(substituted(expr, values | {self.x: self.variable}), self._facts)
+
+    def shown(self, steps: Iterable[Step]) -> list[Step]:
+        return [Step(step.rule, self.restored(step.expr)) for step in steps]
+
+
+def _name(value: sp.Expr) -> str:
+    """SymPy orders terms by name, so results read in the order of the user's names."""
+    return value.name if value.is_Symbol else "parameter"
+
+
+def _sign(value: sp.Expr) -> dict[str, bool]:
+    return {"positive": True} if value.is_positive else {"negative": True} if value.is_negative else {}
 
 
 def _labels(f: sp.Expr) -> set[sp.Symbol]:
     return {base.label for base in f.atoms(sp.IndexedBase)}
-
-
-def variable_of(p: Family) -> sp.Dummy:
-    """A variable with the assumptions that hold on the support of p."""
-    sign = {"nonnegative" if p.discrete else "positive": True} if p.support[0].is_nonnegative else {}
-    return sp.Dummy("x", real=True, **sign, **({"integer": True} if p.discrete else {}))

@@ -1,86 +1,112 @@
-"""Expectations of single statistics, read off a family's transforms.
+"""Expectations of single statistics: from a family's stated facts, or else by recognising the integral.
 
 If M(s) = E[exp(s T)], then E[T^m exp(s T)] is the m-th derivative of M at s, inside M's strip and nowhere else.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from closedform.families import Family
+from closedform.derive.cases import compared
+from closedform.derive.integration.elementary import bowl_of
+from closedform.derive.terms import formula_of, is_natural, polynomial, terms_of
+from closedform.families import Member
 from closedform.families.family import S
 from closedform.families.law import Transform
 
 
 @dataclass(frozen=True)
 class Moment:
-    """E[g] = `value` where `finite` holds. Elsewhere E|g| is infinite."""
+    """Where `valid` holds, E[g] = `value` if `finite` holds, and E|g| is infinite if it does not."""
 
     value: sp.Expr
     finite: sp.Basic
     source: str
+    valid: sp.Basic = sp.true
 
 
-def expanded(expr: sp.Expr) -> sp.Expr:
-    """The normal form in which statistics are compared."""
-    return sp.expand(expr, trig=True)
-
-
-def moment(statistic: sp.Expr, p: Family, x: sp.Symbol) -> Moment | None:
-    """E[statistic], for one product of an `expanded` formula, if the family's facts give it."""
-    return next(_moments(statistic, p, x), None)
-
-
-def _moments(statistic: sp.Expr, p: Family, x: sp.Symbol) -> Iterator[Moment]:
+def stated_moments(statistic: sp.Expr, p: Member, x: sp.Symbol) -> Iterator[Moment]:
+    """E[statistic], for one product of `terms_of`, in each way that the family's facts give it."""
     law = p.law()
     for stated, mean in law.means.items():
         if p.fill(stated, x) == statistic:
             yield Moment(p.fill(mean), sp.true, "a mean that the family states")
     for transform in law.transforms:
-        if match := _as_tilted_power(statistic, expanded(p.fill(transform.statistic, x)), x):
+        if match := _as_tilted_power(statistic, formula_of(terms_of(p.fill(transform.statistic, x), x)), x):
             yield _differentiated(transform, p, *match)
     base, power = statistic.as_base_exp()
-    if law.symmetric_about is not None and base == x and power.is_Integer and power > 0:
+    if law.symmetric_about is not None and base == x and is_natural(power):
         yield from _from_central_moments(int(power), p, x)
+    if law.harmonic_at and isinstance(statistic, sp.log) and (bowl := bowl_of(statistic.args[0], x)):
+        (factor, centre, width), (loc, scale) = bowl, map(p.fill, law.harmonic_at)
+        value = sp.log(factor) + sp.log((loc - centre) ** 2 + (scale + width) ** 2)
+        yield Moment(value, sp.true, "Poisson's integral of a harmonic function")
+    yield from _of_wave(statistic, p, x)
 
 
 def _as_tilted_power(statistic: sp.Expr, t: sp.Expr, x: sp.Symbol) -> tuple[int, sp.Expr] | None:
     """(m, s) such that `statistic` is t^m exp(s t), with a real s."""
     order, s = 0, sp.S.Zero
-    for factor in sp.Mul.make_args(statistic):
+    for factor in sp.Mul.make_args(statistic) if statistic != 1 else ():
         base, exponent = factor.as_base_exp()
-        if base == t and exponent.is_Integer and exponent > 0:
+        if base == t and is_natural(exponent):
             order += int(exponent)
         else:
             s += exponent * sp.log(base) / t
     return (order, s) if not s.has(x) and s.is_real else None
 
 
-def _differentiated(transform: Transform, p: Family, order: int, s: sp.Expr) -> Moment:
-    value = p.fill(transform.value).diff(S, order).xreplace({S: s})
-    if s.is_zero is not None:  # An elementary form of the series has a removable singularity at 0.
-        value = value.replace(lambda f: isinstance(f, sp.hyper) and (s == 0 or not f.ap.free_symbols), sp.hyperexpand)
+def _differentiated(transform: Transform, p: Member, order: int, s: sp.Expr) -> Moment:
+    value = _derivative(transform, p, order).xreplace({S: s})
+    value = value.replace(lambda f: isinstance(f, sp.hyper) and f.argument == 0, lambda f: sp.S.One)
     return Moment(value, _in_strip(transform, p, order, s), _name(transform))
 
 
-def _in_strip(transform: Transform, p: Family, order: int, s: sp.Expr) -> sp.Basic:
+def _derivative(transform: Transform, p: Member, order: int) -> sp.Expr:
+    value = p.fill(transform.value)
+    for _ in range(order):
+        value = value._eval_derivative(S) if value.has(S) else sp.S.Zero  # `diff` spends most of its time tidying.
+        if value is None:
+            return sp.Derivative(p.fill(transform.value), S)
+    return value
+
+
+def _in_strip(transform: Transform, p: Member, order: int, s: sp.Expr) -> sp.Basic:
     """Every strip contains 0, which SymPy cannot always see."""
     low, high = p.fill(transform.low), p.fill(transform.high)
-    below = sp.Le if transform.includes_high and not order else sp.Lt
-    return sp.And(bool(s.is_nonnegative) or sp.Lt(-s, -low), bool(s.is_nonpositive) or below(s, high))
+    below = sp.Ge if transform.includes_high and not order else sp.Gt
+    return sp.And(
+        bool(s.is_nonnegative) or low == -sp.oo or compared(s - low),
+        bool(s.is_nonpositive) or high == sp.oo or compared(high - s, below),
+    )
 
 
 def _name(transform: Transform) -> str:
     if transform.statistic.is_Symbol:
         return "the moment generating function"
-    return "the Mellin transform" if isinstance(transform.statistic, sp.log) else "the statistic's own transform"
+    is_mellin = isinstance(transform.statistic, sp.log) and transform.statistic.args[0].is_Symbol
+    return "the Mellin transform" if is_mellin else "the statistic's own transform"
 
 
-def _from_central_moments(power: int, p: Family, x: sp.Symbol) -> Iterator[Moment]:
+def _from_central_moments(power: int, p: Member, x: sp.Symbol) -> Iterator[Moment]:
     """By the binomial theorem about the centre, where the odd moments that exist are zero."""
     centre, r = p.fill(p.law().symmetric_about), sp.Dummy("r", positive=True)
-    if absolute := moment(abs(x - centre) ** r, p, x):
-        even = range(0, power + 1, 2)
+    for absolute in stated_moments(abs(x - centre) ** r, p, x):
+        finite, even = absolute.finite.subs(r, power), range(2, power + 1, 2)
         terms = (sp.binomial(power, j) * centre ** (power - j) * absolute.value.subs(r, j) for j in even)
-        yield Moment(sp.Add(*terms), absolute.finite.subs(r, power), "the absolute moments about the centre")
+        yield Moment(sp.Add(centre**power, *terms), finite, "the absolute moments about the centre")
+
+
+def _of_wave(statistic: sp.Expr, p: Member, x: sp.Symbol) -> Iterator[Moment]:
+    """cos kx and sin kx are parts of exp(ikx), at which an elementary moment generating function can be taken."""
+    wave = next((factor for factor in sp.Mul.make_args(statistic) if isinstance(factor, sp.sin | sp.cos)), None)
+    line = wave and polynomial(wave.args[0], x, 1)
+    if not (line and line[1].is_real and (match := _as_tilted_power(statistic / wave, x, x))):
+        return
+    for transform in (transform for transform in p.law().transforms if transform.statistic.is_Symbol):
+        found = _differentiated(transform, p, *match)
+        shifted = _derivative(transform, p, match[0]).xreplace({S: match[1] + sp.I * line[1]})
+        part = sp.expand_complex(shifted).as_real_imag()[isinstance(wave, sp.sin)]
+        if not part.has(sp.re, sp.im, sp.I, sp.arg):
+            yield replace(found, value=part, finite=sp.true, valid=found.finite, source="the characteristic function")

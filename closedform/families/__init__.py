@@ -2,7 +2,7 @@
 
 from closedform.families.bounded import Beta, Kumaraswamy, Uniform, VonMises
 from closedform.families.discrete import Bernoulli, Binomial, Geometric, NegativeBinomial, Poisson
-from closedform.families.family import FAMILIES, Distribution, Family, family
+from closedform.families.family import FAMILIES, Distribution, Family, Member, family
 from closedform.families.half_line import (
     ChiSquared,
     Exponential,
@@ -20,6 +20,7 @@ from closedform.families.half_line import (
     Weibull,
 )
 from closedform.families.mixture import Mixture
+from closedform.families.multivariate import Categorical, Dirichlet, MultivariateNormal, Wishart
 from closedform.families.real_line import Cauchy, Gumbel, Laplace, Logistic, Normal, StudentT
 
 __all__ = [
@@ -27,8 +28,10 @@ __all__ = [
     "Bernoulli",
     "Beta",
     "Binomial",
+    "Categorical",
     "Cauchy",
     "ChiSquared",
+    "Dirichlet",
     "Distribution",
     "Exponential",
     "Family",
@@ -45,7 +48,9 @@ __all__ = [
     "Logistic",
     "Lomax",
     "Maxwell",
+    "Member",
     "Mixture",
+    "MultivariateNormal",
     "Nakagami",
     "NegativeBinomial",
     "Normal",
@@ -56,5 +61,6 @@ __all__ = [
     "Uniform",
     "VonMises",
     "Weibull",
+    "Wishart",
     "family",
 ]

@@ -39,7 +39,6 @@ class Uniform(Family):
             density=1 / width,
             cdf=(x - low) / width,
             survival=(high - x) / width,
-            transforms=(Transform(x, exp(low * s) * hyper((1,), (2,), width * s)),),
             requires=(low < high,),
         )
 

@@ -2,9 +2,10 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import sympy as sp
 
@@ -32,10 +33,10 @@ def family(name: str) -> type["Distribution"]:
     for known, found in FAMILIES.items():
         if known.lower() == spelled:
             return found
-    raise InputError(f"There is no family called {name!r}. {_nearest(name, FAMILIES)}")
+    raise InputError(f"There is no family called {name!r}. {nearest(name, FAMILIES)}")
 
 
-def _nearest(name: str, known: Iterable[str]) -> str:
+def nearest(name: str, known: Iterable[str]) -> str:
     names = {candidate.lower(): candidate for candidate in known}
     close = [names[match] for match in difflib.get_close_matches(name.lower(), names, cutoff=0.7)]
     return f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(names.values())}."
@@ -104,60 +105,29 @@ class Distribution(ABC):
         return hash((type(self), self.arguments))
 
 
-class Family(Distribution, listed=False):
-    """A named family. A subclass gives `domains` and `facts`; an instance has values for the parameters.
+class Member(Distribution, listed=False):
+    """A distribution that is given by a `Law` and values for its parameters."""
 
-    A parameter is a number, a name or a formula. One that is left out is a free symbol of its own name.
-    """
+    parameters: dict[str, sp.Expr]
+    factorises = True  # The density is a product of factors that are positive inside the support.
 
-    domains: ClassVar[dict[str, Domain]]
-    defaults: ClassVar[dict[str, int]] = {}
-    facts: ClassVar[Callable[..., Law]]  # Of x, s and the parameters.
-
-    def __init__(self, *values: Any, **named: Any) -> None:
-        given = {name: sp.Symbol(name) for name in self.domains} | self.defaults | self._by_name(values, named)
-        self.parameters = {name: self._checked(name, value) for name, value in given.items()}
-        for relation in self.law().requires:
-            if self.fill(relation) is sp.false:
-                raise InputError(f"{self} needs {str(relation).replace('_', '')}.")
-
-    def _by_name(self, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
-        if len(values) > len(self.domains):
-            raise InputError(f"{self.signature()} was given {len(values)} parameters.")
-        positional = dict(zip(self.domains, values, strict=False))
-        for name in named:
-            if name not in self.domains:
-                raise InputError(f"{self.signature()} has no parameter {name!r}. {_nearest(name, self.domains)}")
-            if name in positional:
-                raise InputError(f"{self.signature()} was given {name} twice.")
-        return positional | named
-
-    def _checked(self, name: str, given: Any) -> sp.Expr:
-        place, domain = f"In {self.signature()}, {name}", self.domains[name]
-        return admitted(exact(given, place), domain, place)
-
-    @classmethod
-    def signature(cls) -> str:
-        """The parameterisation, such as `Gamma(shape, rate)`."""
-        return f"{cls.__name__}({', '.join(cls.domains)})"
-
-    @classmethod
-    def placeholders(cls) -> tuple[sp.Dummy, ...]:
+    @abstractmethod
+    def placeholders(self) -> tuple[sp.Symbol, ...]:
         """The symbols that stand for the parameters in `law`."""
-        return _generic(cls)[0]
 
-    @classmethod
-    def law(cls) -> Law:
-        """The family's facts in `X`, `S` and its placeholders. `fill` puts this member's values into one."""
-        return _generic(cls)[1]
+    @abstractmethod
+    def law(self) -> Law:
+        """The facts in `X`, `S` and the placeholders. `fill` puts this member's values into one."""
+
+    def with_values(self, values: Iterable[sp.Expr]) -> Self:
+        """The member with other values, which the caller knows to be allowed."""
+        other = copy(self)
+        other.parameters = dict(zip(self.parameters, values, strict=True))
+        return other
 
     def fill(self, fact: sp.Basic | int, x: sp.Expr | int = X) -> sp.Basic:
         values = dict(zip(self.placeholders(), self.parameters.values(), strict=True))
         return substituted(sp.sympify(fact, strict=True), values | {X: exact(x, "The variable")})
-
-    @property
-    def arguments(self) -> tuple[tuple[sp.Expr, Domain], ...]:
-        return tuple(zip(self.parameters.values(), self.domains.values(), strict=True))
 
     @property
     def relations(self) -> tuple[sp.Basic, ...]:
@@ -168,7 +138,7 @@ class Family(Distribution, listed=False):
         low, high = self.law().support
         return self.fill(low), self.fill(high)
 
-    def point_masses(self, in_terms_of: "Family | None" = None) -> list[tuple[sp.Expr, sp.Basic]]:
+    def point_masses(self, in_terms_of: "Member | None" = None) -> list[tuple[sp.Expr, sp.Basic]]:
         """Each point that can hold all the mass, with the condition on the parameters under which it does."""
         cases = [(point, sp.Eq(self.fill(name), value)) for name, value, point in self.law().point_masses]
         return [((in_terms_of or self).fill(point), holds) for point, holds in cases if holds is not sp.false]
@@ -191,11 +161,67 @@ class Family(Distribution, listed=False):
         return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in self.parameters.items())})"
 
 
+class Family(Member, listed=False):
+    """A named family. A subclass gives `domains` and `facts`; an instance has values for the parameters.
+
+    A parameter is a number, a name or a formula. One that is left out is a free symbol of its own name.
+    """
+
+    domains: ClassVar[dict[str, Domain]]
+    defaults: ClassVar[dict[str, int]] = {}
+    facts: ClassVar[Callable[..., Law]]  # Of x, s and the parameters.
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        given = (
+            {name: sp.Symbol(name) for name in self.domains}
+            | self.defaults
+            | by_name(self.signature(), self.domains, values, named)
+        )
+        self.parameters = {name: self._checked(name, value) for name, value in given.items()}
+        for relation in self.law().requires:
+            if self.fill(relation) is sp.false:
+                raise InputError(f"{self} needs {str(relation).replace('_', '')}.")
+
+    def _checked(self, name: str, given: Any) -> sp.Expr:
+        place, domain = f"In {self.signature()}, {name}", self.domains[name]
+        return admitted(exact(given, place), domain, place)
+
+    @classmethod
+    def signature(cls) -> str:
+        """The parameterisation, such as `Gamma(shape, rate)`."""
+        return f"{cls.__name__}({', '.join(cls.domains)})"
+
+    @classmethod
+    def placeholders(cls) -> tuple[sp.Dummy, ...]:
+        return _generic(cls)[0]
+
+    @classmethod
+    def law(cls) -> Law:
+        return _generic(cls)[1]
+
+    @property
+    def arguments(self) -> tuple[tuple[sp.Expr, Domain], ...]:
+        return tuple(zip(self.parameters.values(), self.domains.values(), strict=True))
+
+
 @cache
 def _generic(kind: type[Family]) -> tuple[tuple[sp.Dummy, ...], Law]:
     # Only "real" is assumed, so that nothing is simplified in a way that fails at a boundary value.
     placeholders = tuple(sp.Dummy(name, real=True) for name in kind.domains)
     return placeholders, kind.facts(X, S, *placeholders)
+
+
+def by_name(signature: str, names: Collection[str], values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
+    """The parameters that were given, by position or by name."""
+    if len(values) > len(names):
+        raise InputError(f"{signature} was given {len(values)} parameters.")
+    positional = dict(zip(names, values, strict=False))
+    for name in named:
+        if name not in names:
+            raise InputError(f"{signature} has no parameter {name!r}. {nearest(name, names)}")
+        if name in positional:
+            raise InputError(f"{signature} was given {name} twice.")
+    return positional | named
 
 
 def admitted(value: sp.Expr, domain: Domain, place: str) -> sp.Expr:

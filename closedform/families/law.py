@@ -58,7 +58,9 @@ class Law:
     survival: sp.Expr | None = None  # P(X > x), where 1 - cdf would cancel.
     transforms: tuple[Transform, ...] = ()
     means: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)  # E[T], where no transform gives it in closed form.
-    symmetric_about: sp.Expr | None = None  # Gives the powers of x where there is no moment generating function.
+    symmetric_about: sp.Expr | None = None
+    harmonic_at: tuple[sp.Expr, sp.Expr] | None = None  # E[g] = g(a + ib), if g is harmonic above the real line.
+    affinity: Callable[..., sp.Expr] | None = None  # ∫ p^α q^(1 - α) for two members, of α and both's parameters.
     requires: tuple[sp.Basic, ...] = ()  # Relations between parameters.
     point_masses: tuple[tuple[sp.Expr, int, sp.Expr | int], ...] = ()  # (parameter, boundary value, where the mass is)
 

@@ -5,13 +5,17 @@ from typing import ClassVar
 
 from sympy import (
     Abs,
+    Dummy,
     Expr,
     Integer,
     Piecewise,
     atan2,
+    elliptic_k,
     erfc,
     exp,
     gamma,
+    hyper,
+    hyperexpand,
     log,
     pi,
     sqrt,
@@ -26,6 +30,8 @@ from closedform.families.law import (
     Transform,
 )
 from closedform.formula.special import t_cdf
+
+_Z = Dummy("z")
 
 
 class Normal(Family):
@@ -44,6 +50,7 @@ class Normal(Family):
             density=exp(-((x - mean) ** 2) / (2 * sd**2)) / (sd * sqrt(2 * pi)),
             cdf=erfc((mean - x) / (sd * sqrt(2)), evaluate=False) / 2,
             survival=erfc((x - mean) / (sd * sqrt(2)), evaluate=False) / 2,
+            symmetric_about=mean,
             transforms=(Transform(x, exp(mean * s + sd**2 * s**2 / 2)),),
         )
 
@@ -61,6 +68,7 @@ class Laplace(Family):
             density=exp(-Abs(x - loc) / scale) / (2 * scale),
             cdf=Piecewise((exp(z) / 2, x < loc), (1 - exp(-z) / 2, True)),
             survival=Piecewise((1 - exp(z) / 2, x < loc), (exp(-z) / 2, True)),
+            symmetric_about=loc,
             transforms=(
                 Transform(x, exp(loc * s) / (1 - scale**2 * s**2), -1 / scale, 1 / scale),
                 Transform(Abs(x - loc), 1 / (1 - scale * s), high=1 / scale),
@@ -76,7 +84,22 @@ class Cauchy(Family):
     @staticmethod
     def facts(x: Expr, s: Expr, loc: Expr, scale: Expr) -> Law:
         z = (x - loc) / scale
-        return replace(StudentT.facts(x, s, Integer(1), loc, scale), cdf=atan2(1, -z) / pi, survival=atan2(1, z) / pi)
+        return replace(
+            StudentT.facts(x, s, Integer(1), loc, scale),
+            cdf=atan2(1, -z) / pi,
+            survival=atan2(1, z) / pi,
+            harmonic_at=(loc, scale),
+            affinity=_cauchy_affinity,
+        )
+
+
+def _cauchy_affinity(order: Expr, loc: Expr, scale: Expr, other_loc: Expr, other_scale: Expr) -> Expr:
+    """Möbius maps keep the family, so only the hyperbolic distance counts. The integral is Legendre's P_(-order)."""
+    gap = ((loc - other_loc) ** 2 + (scale - other_scale) ** 2) / (4 * scale * other_scale)
+    if 2 * order == 1:
+        return 2 * elliptic_k(-gap) / pi
+    series = hyper((order, 1 - order), (1,), -gap)
+    return hyperexpand(hyper(series.ap, series.bq, _Z)).xreplace({_Z: -gap}) if order.is_Integer else series
 
 
 class StudentT(Family):
@@ -131,6 +154,7 @@ class Logistic(Family):
             density=exp(-z) / (scale * (1 + exp(-z)) ** 2),
             cdf=1 / (1 + exp(-z)),
             survival=1 / (1 + exp(z)),
+            symmetric_about=loc,
             transforms=(
                 Transform(x, exp(loc * s) * gamma(1 - scale * s) * gamma(1 + scale * s), -1 / scale, 1 / scale),
                 Transform(log(1 + exp(-z)), 1 / (1 - s), high=Integer(1)),

@@ -17,3 +17,4 @@ MAX_GROUP_SIZE = 10**12  # The last bit of a variance moves a log Bayes factor b
 MAX_SPAN = 1e100  # The largest mean or spread over the smallest spread. Its square must fit a double, with room.
 MAX_EXPANDED_DEPTH = 120
 MAX_DEFINITION_DEPTH = 30  # Definitions in terms of definitions.
+MAX_DIMENSION = 1_000  # Of a vector or matrix parameter that is written out.

@@ -35,8 +35,6 @@ from closedform.verify.plain_mpmath import plain_mpmath
 
 LINES = (Path(__file__).parents[1] / "data/divergences.jsonl").read_text().splitlines()
 CASES = [case for case in map(json.loads, LINES) if case["measure"] in ("kl", "jeffreys", "entropy")]
-# These have a closed form that no stated transform gives, so an integral is left.
-LEFT_AS_INTEGRALS = {"kl-laplace-laplace", "kl-gumbel-laplace", "kl-uniform-beta", "kl-exponential-lomax"}
 
 
 def value(derivation, **at):
@@ -53,7 +51,7 @@ def test_known_cases_with_symbolic_parameters(case):
     result = getattr(derive, case["measure"])(*laws)
     computed = plain_mpmath(result.expr, 15, at, points={"x": list(at.values())})
     assert float(computed) == pytest.approx(float(case["value"]), rel=1e-12)
-    assert result.closed or not case["closed_form_known"] or case["id"] in LEFT_AS_INTEGRALS
+    assert result.closed or not case["closed_form_known"]
 
 
 DISCRETE = {
@@ -94,6 +92,8 @@ def test_discrete_entropies_at_boundary_values(kind):
         ("x*exp(t*x)", Exponential(2), {"t": 1}, 2),
         ("x*exp(t*x)", Exponential(2), {"t": 2}, math.inf),
         ("-x**a", Pareto(1, 3), {"a": 3}, -math.inf),
+        ("c*x", Pareto(1, 1), {"c": 0}, 0),
+        ("c*x", Pareto(1, 1), {"c": 2}, math.inf),
         ("c*x**2 + 1", Pareto(1, "a"), {"c": 2, "a": 4}, 5),
         ("exp(x)", InverseGaussian(1, 2), {}, math.exp(2)),
         ("x*exp(x)", InverseGaussian(1, 2), {}, math.inf),
@@ -113,7 +113,7 @@ def test_expectations(f, p, at, expected):
     assert value(expectation(f, p), **at) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("f", "p"), [("x", Cauchy(0, 1)), ("x**a - x**2", Pareto(1, 1)), ("c*x", Pareto(1, 1))])
+@pytest.mark.parametrize(("f", "p"), [("x", Cauchy(0, 1)), ("x**a - x**2", Pareto(1, 1))])
 def test_terms_that_may_cancel_or_vanish_are_not_called_infinite(f, p):
     result = expectation(f, p)
     assert not result.closed

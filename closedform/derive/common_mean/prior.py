@@ -21,7 +21,7 @@ from closedform.derive.common_mean.notation import (
     sum_over_groups,
 )
 from closedform.derive.derivation import Derivation
-from closedform.derive.expectations import derive_kl
+from closedform.derive.information import derive_kl
 from closedform.derive.kernels import Recognised, recognise
 from closedform.families import Normal, StudentT
 

@@ -1,0 +1,48 @@
+"""What the measures do with their arguments: checking them, reading formulas, and keeping to the time limit."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from closedform.derive.derivation import Derivation
+from closedform.families import Distribution
+from closedform.families.multivariate import Multivariate
+from closedform.formula.errors import InputError
+from closedform.formula.reading import read
+from closedform.formula.worker import OutOfTime, WorkerLost, isolated
+
+
+def require_distributions(*given: Any) -> None:
+    for p in given:
+        if isinstance(p, Multivariate):
+            raise InputError(f"{p} is multivariate, and this measure takes distributions of one variable.")
+        if not isinstance(p, Distribution):
+            raise InputError(f"Expected a distribution, such as Normal(0, 1) or Poisson(), not {p!r}.")
+
+
+def formula(given: Any, role: str) -> sp.Expr:
+    """Text or a SymPy object, as written."""
+    if callable(given) and not isinstance(given, sp.Basic):
+        raise InputError(f'{role} is given as text or a SymPy expression, such as "x*log(x)", not as a function.')
+    expr = read(given)
+    if not isinstance(expr, sp.Expr):
+        raise InputError(f"{role} must be a formula with a value, not {given}.")
+    return expr
+
+
+def within(seconds: float, derive: Callable[..., Derivation], as_defined: Callable[..., Any], *args: Any) -> Derivation:
+    """`derive(*args)` in a worker, or the definition if time or memory runs out."""
+    try:
+        return isolated(derive, *args, seconds=seconds)
+    except (OutOfTime, WorkerLost):
+        start = as_defined(*args)
+        return start.concluded([], "The time or the memory ran out, so the definition stands.", start.expr)
+
+
+def in_time(seconds: float, what: str, function: Callable[..., Any], *args: Any) -> Any:
+    """`function(*args)` in a worker, for work that has nothing to fall back on."""
+    try:
+        return isolated(function, *args, seconds=seconds)
+    except (OutOfTime, WorkerLost):
+        raise InputError(f"{what} takes more than {seconds:g} seconds, or too much memory.") from None

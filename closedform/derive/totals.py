@@ -1,0 +1,98 @@
+"""The integral of a user's non-negative formula, with its condition for convergence."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from closedform.derive.cases import assuming
+from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral, regularity
+from closedform.derive.integration.span import first_kink
+from closedform.derive.terms import terms_of
+from closedform.derive.tidy import shortest_product
+from closedform.formula.build import unevaluated
+from closedform.formula.errors import InputError
+from closedform.formula.worker import OutOfTime, time_limit
+
+INTEGRATOR_SECONDS = 3.0  # SymPy's integrator answers most of what it can answer in less.
+CHECK_SECONDS = 8.0
+_UNUSABLE = (
+    sp.Integral,
+    sp.Sum,
+    sp.meijerg,
+    sp.exp_polar,
+    sp.polar_lift,
+    sp.I,
+    sp.nan,
+    sp.zoo,
+    sp.oo,
+    -sp.oo,
+    sp.RootSum,
+)
+
+
+def pieces(f: sp.Expr, span: Span) -> list[tuple[sp.Expr, Span]]:
+    """The integral in parts, split at each kink that surely lies inside. Raises `NoRule` at one that may."""
+    if span.discrete or not (kink := first_kink(f, span.x)):
+        return [(f, span)] if f != 0 else []
+    if span.low == -sp.oo and span.high == sp.oo:
+        y = sp.Dummy("y", positive=True)
+        sides = kink.below.xreplace({span.x: kink.place - y}), kink.above.xreplace({span.x: kink.place + y})
+        return [piece for side in sides for piece in pieces(side, Span(y, sp.S.Zero, sp.oo))]
+    after, before = (kink.place - span.low), (span.high - kink.place)
+    if after.is_extended_positive and before.is_extended_positive:
+        return pieces(kink.below, replace(span, high=kink.place)) + pieces(kink.above, replace(span, low=kink.place))
+    if after.is_nonpositive or before.is_nonpositive:
+        return pieces(kink.above if after.is_nonpositive else kink.below, span)
+    raise NoRule
+
+
+def converges_where(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Basic | None:
+    """The exact condition, or None if it cannot be found."""
+    with suppress(NoRule):
+        parts = pieces(f, span)
+        if all(assuming(regularity(*part), facts) is sp.true for part in parts):
+            return assuming(sp.And(*(convergence(*part) for part in parts)), facts)
+    return None
+
+
+def by_kernels(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr | None:
+    """The value where the facts hold, which must include the condition of `converges_where`."""
+    with suppress(NoRule):
+        return shortest_product(assuming(sp.Add(*(_of_piece(*part, facts) for part in pieces(f, span))), facts))
+    return None
+
+
+def _of_piece(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr:
+    if not f.has(sp.log):  # A logarithm that vanishes at an end can hide a pole of the formula.
+        with suppress(NoRule):
+            return product_integral(f, span)
+    for statistic in terms_of(f, span.x):
+        plain = statistic.xreplace({g: 1 for g in statistic.as_powers_dict() if isinstance(g, sp.log)})
+        if assuming(convergence(statistic, span) & convergence(plain, span), facts) is not sp.true:
+            raise NoRule
+    return integral(f, span)
+
+
+def by_sympy(f: sp.Expr, span: Span) -> sp.Expr | None:
+    """A candidate from SymPy's integrator, which is not to be used before it is `confirmed`."""
+    limits = span.x, span.low, span.high
+    with suppress(OutOfTime, NotImplementedError, sp.PolynomialError), time_limit(INTEGRATOR_SECONDS):
+        value = sp.summation(f, limits) if span.discrete else sp.integrate(f, limits, conds="none")
+        value = value.args[0].expr if isinstance(value, sp.Piecewise) else value
+        return None if value.has(*_UNUSABLE) else min(value, sp.simplify(value), key=sp.count_ops)
+    return None
+
+
+def confirmed(claim: sp.Basic, where: tuple[sp.Basic, ...]) -> bool | None:
+    """Whether the claim holds at the points that the checker tries, or None if it cannot tell."""
+    from closedform.derive.checks import checked_claim  # The checker is slow to load, and seldom needed.
+
+    with suppress(InputError):
+        verdict = checked_claim(claim, where, CHECK_SECONDS)
+        return None if verdict.status == "undecided" else verdict.holds
+    return None
+
+
+def equation(left: sp.Expr, right: sp.Expr) -> sp.Basic:
+    return unevaluated(sp.Eq, [left, right])
