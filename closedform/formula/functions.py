@@ -11,7 +11,14 @@ from flint import acb
 from sympy.codegen import cfunctions
 
 from closedform.formula import special
-from closedform.formula.special_balls import bessel_k, lower_gamma, on_reals, tricomi_u
+from closedform.formula.special_balls import (
+    bessel_k,
+    exponential_integral,
+    lower_gamma,
+    on_reals,
+    tricomi_u,
+    upper_gamma,
+)
 
 Cut = tuple[tuple[float, float], ...]
 NEGATIVE_AXIS: Cut = ((-inf, 0),)
@@ -170,7 +177,7 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("harmonic(z, s)", sp.harmonic,
              definition="Piecewise((harmonic(z), Eq(s, 1)), (zeta(s) - zeta(s, z + 1), True))"),
     Function("beta(z, b)", sp.beta, ("Beta",), mpmath="beta", definition="gamma(z)*gamma(b)*rgamma(z + b)"),
-    Function("uppergamma(a, z)", sp.uppergamma, ball=lambda a, z: z.gamma_upper(a), cut=NEGATIVE_AXIS,
+    Function("uppergamma(a, z)", sp.uppergamma, ball=upper_gamma, cut=NEGATIVE_AXIS,
              mpmath="gammainc", singular=("z",), near={0: "gamma(a) - lowergamma(a, z)"},
              large="z**(a - 1)*exp(-z)*(1 + bounded(2*(Abs(a) + 1)/z))", monotone=0),
     Function("lowergamma(a, z)", sp.lowergamma, ball=lower_gamma, cut=NEGATIVE_AXIS,
@@ -251,7 +258,7 @@ FUNCTIONS: tuple[Function, ...] = (
              monotone=1),
     Function("zeta(s, z)", sp.zeta, mpmath="zeta", ball=acb.zeta, derivative="-s*zeta(s + 1, z)", cut=NEGATIVE_AXIS,
              singular=("s - 1", _GAMMA_POLES), near={0: "z**-s + zeta(s, z + 1)"},
-             large="z**-s*(z/(s - 1) + 1/2 + s/(12*z) + bounded((Abs(s) + 2)**3/z**3))"),
+             large="z**-s*(z/(s - 1) + 1/2 + s/(12*z) + disk((Abs(s) + 2)**3/z**3))"),
     Function("dirichlet_eta(z)", sp.dirichlet_eta, mpmath="altzeta", ball=acb.dirichlet_eta),
     Function("polylog(s, z)", sp.polylog, mpmath="polylog", ball=lambda s, z: z.polylog(s), cut=FROM_ONE,
              singular=("1 - z",), near={0: "z*(1 + bounded(2**(Abs(s) + 1)*z))"}),
@@ -260,7 +267,7 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("Ei(z)", sp.Ei, mpmath="ei", ball="ei", singular=("z",), cut=NEGATIVE_AXIS,
              near={0: "EulerGamma + log(Abs(z)) + z*hyper((1, 1), (2, 2), z)"},
              large="exp(z)*(1 + bounded(3/z))/z", reflection="-expint(1, -z)"),
-    Function("expint(s, z)", sp.expint, mpmath="expint", ball=lambda s, z: z.expint(s), cut=NEGATIVE_AXIS,
+    Function("expint(s, z)", sp.expint, mpmath="expint", ball=exponential_integral, cut=NEGATIVE_AXIS,
              singular=("z",), large="exp(-z)*(1 + bounded(2*(Abs(s) + 1)/z))/z",
              near={0: "Piecewise((-Ei(-z), Eq(s, 1)), (z**(s - 1)*uppergamma(1 - s, z), True))"}, monotone=0),
     Function("li(z)", sp.li, mpmath="li", definition="Piecewise((0, Eq(z, 0)), (Ei(log(z)), True))"),

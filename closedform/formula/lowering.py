@@ -228,12 +228,21 @@ def apply(function: Function, *args: Node) -> Node:
 
 def by_rule(function: Function, rule: str, args: Sequence[Node]) -> Node:
     """One of the function's rules from the table, at these arguments."""
-    return tree.substitute(_template(rule), dict(zip(function.parameters, args, strict=True)), watch=True)
+    return tree.substitute(_template(rule, function.parameters), _placed(function, args), watch=True)
+
+
+def _placed(function: Function, args: Sequence[Node]) -> dict[str, Node]:
+    return {tree.COMPLEX + name: arg for name, arg in zip(function.parameters, args, strict=True)}
+
+
+def _placeholders(parameters: Sequence[str]) -> Scope:
+    """A rule must not be simplified as if its parameters were real. The empty name marks a rule of ours."""
+    return Scope({"": ZERO} | {name: tree.variable(tree.COMPLEX + name) for name in parameters})
 
 
 @cache
-def _template(rule: str) -> Node:
-    return _lower(read(rule, REMAINDERS), Scope({"": ZERO}))  # The empty name marks a rule of ours.
+def _template(rule: str, parameters: tuple[str, ...]) -> Node:
+    return _lower(read(rule, REMAINDERS), _placeholders(parameters))
 
 
 def hyper(top: Sequence[Node], bottom: Sequence[Node], z: Node) -> Node:
@@ -305,7 +314,7 @@ def _partial(node: Node, position: int) -> Node:
         ratio = tree.multiply([*((a, 1) for a in top), *((b, -1) for b in bottom)])
         return ZERO if ratio is ZERO else ratio * hyper([a + 1 for a in top], [b + 1 for b in bottom], arg)
     if rule := _partial_rule(node.data, position):
-        return tree.substitute(rule, dict(zip(node.data.parameters, node.args, strict=True)))
+        return tree.substitute(rule, _placed(node.data, node.args))
     moved = tree.variable("argument")
     body = tree.call(node.data, *node.args[:position], moved, *node.args[position + 1 :])
     return tree.make(Op.DERIVATIVE, moved.data, (body, arg, ONE))
@@ -314,12 +323,12 @@ def _partial(node: Node, position: int) -> Node:
 @cache
 def _partial_rule(function: Function, position: int) -> Node | None:
     if function.derivative and position == function.main:
-        return _template(function.derivative)
+        return _template(function.derivative, function.parameters)
     if function.head is sp.hyper:
         return None
     try:
         rule = unevaluated(function.head, sp.symbols(function.parameters)).fdiff(position + 1)
-        return None if rule.has(sp.Derivative) else lower(rule)
+        return None if rule.has(sp.Derivative) else _lower(rule, _placeholders(function.parameters))
     except (ArgumentIndexError, InputError):  # SymPy has no rule, or one in a function that we lack.
         return None
 

@@ -11,8 +11,23 @@ def on_reals(z: acb, method: str) -> acb:
     return acb(getattr(z.real, method)()) if z.imag.is_zero() else acb("nan")
 
 
+def upper_gamma(a: acb, z: acb) -> acb:
+    """Far out, exp(-z) has few accurate bits, and Arb would spend up to a second on quadrature to get more."""
+    return (-z).exp() * tricomi_u(1 - a, 1 - a, z) if _is_far_out(a, z) else z.gamma_upper(a)
+
+
+def exponential_integral(s: acb, z: acb) -> acb:
+    return (-z).exp() * tricomi_u(acb(1), 2 - s, z) if _is_far_out(s, z) else z.expint(s)
+
+
+def _is_far_out(a: acb, z: acb) -> bool:
+    return bool(z.real > 4 * ctx.prec + 16 * abs(a))
+
+
 def lower_gamma(a: acb, z: acb) -> acb:
     """Arb's series alternates, and loses everything for large a and z. Kummer's transformation of it does not."""
+    if _is_far_out(a, z):
+        return a.gamma() - upper_gamma(a, z)
     if not (a.real > LARGE_SHAPE and z.real > 0 and a.imag.is_zero() and z.imag.is_zero()):
         return z.gamma_lower(a)
     if z.real > a.real - 3 * a.real.sqrt():

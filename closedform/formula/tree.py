@@ -15,6 +15,7 @@ from gmpy2 import iroot, mpq
 from closedform.formula.functions import BY_NAME, Function
 
 MAX_EXACT_BITS = 2**16  # Larger powers stay powers, and are evaluated as balls.
+COMPLEX = "?"  # A variable is real unless its name starts with this.
 
 Operand = Union["Node", int, mpq]
 
@@ -122,7 +123,9 @@ def _plain_signs(node: Node) -> tuple[bool, bool]:
             return real or node.data in (ABS, RE, IM), real and node.data is EXP
         case Op.BALL:
             return node.data.imag.is_zero(), node.data.imag.is_zero() and node.data.real > 0
-    return node.op in (Op.VARIABLE, Op.CONSTANT, Op.ROOT), node.op is Op.CONSTANT
+        case Op.VARIABLE:
+            return not node.data.startswith(COMPLEX), False
+    return node.op in (Op.CONSTANT, Op.ROOT), node.op is Op.CONSTANT
 
 
 def make(op: Op, data: Any = None, args: tuple[Node, ...] = (), weights: tuple[mpq, ...] = ()) -> Node:

@@ -63,6 +63,25 @@ def rectangle(ledger: Ledger, integrand: Integrand, wave: Wave, low: arb, high: 
     return None if modulus is None else (height, modulus * (high - low) * arb(1 - decay).exp())
 
 
+def open_quadrant(ledger: Ledger, integrand: Integrand, wave: Wave, start: arb) -> arb | None:
+    """For a wave of constant frequency, the signed height of a path straight up from `start`, if its amplitude is
+    analytic and does not swell in the square that has the path for a side."""
+    slope = derivative(wave.phase, integrand.name)
+    if slope.free:
+        return None
+    height = (damping(ledger) / ledger.evaluator.value(slope).real).mid()
+    amplitude, sign, reach = integrand.of(wave.amplitude), 1 if height > 0 else -1, start / 2
+    allowed = balls.size(amplitude.pointwise(ledger.evaluator)(start)) * 2**SWELL_BITS
+    boxes = [(arb(0), reach, arb(0), reach)]
+    while reach < abs(height):
+        boxes += [(0, reach, reach, 2 * reach), (reach, 2 * reach, 0, reach), (reach, 2 * reach, reach, 2 * reach)]
+        reach *= 2
+    regions = (acb(start + arb(a).union(arb(b)), sign * arb(c).union(arb(d))) for a, b, c, d in boxes)
+    return (
+        height if all(amplitude.modulus(ledger.evaluator, box, thorough=False) < allowed for box in regions) else None
+    )
+
+
 def leg(integrand: Integrand, wave: Wave, foot: Node, height: arb, sign: int) -> Integrand:
     """The integrand over [0, 1] of the path from `foot` to `foot + i·height`."""
     rise = IMAGINARY_UNIT * tree.ball(height)

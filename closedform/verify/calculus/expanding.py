@@ -46,6 +46,8 @@ class Expander(SeriesAlgebra):
                 return self.expand(tree.exp(node.args[1] * tree.log(node.args[0])))
             case Op.CASES:
                 return self._cases(node)
+            case Op.CALL if node.data in (tree.RE, tree.IM):
+                return self.collect((m, tree.call(node.data, c)) for m, c in self.expand(node.args[0]))
             case Op.CALL:
                 special = {tree.EXP: self._exp, tree.LOG: self._log, tree.ABS: self._abs, tree.FLOOR: self._floor}
                 return special[node.data](node.args[0]) if node.data in special else self._function(node)

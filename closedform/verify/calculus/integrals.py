@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from flint import arb
 
-from closedform.formula import tree
+from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
-from closedform.formula.errors import Undecided
+from closedform.formula.errors import NoValue, Undecided
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.integrand import Integrand
@@ -32,16 +32,24 @@ def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     if integrand.opaque and is_open_to_view(node):
         with suppress(Stuck):
             return DoubleExponential(evaluator, variant).integral(node)
-    return settle(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, integrand.loose)
+    if not integrand.loose:
+        with suppress(Stuck):
+            return total(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=False)
+    if body.op is Op.ADD and len(body.args) > 1:
+        # Samples of a sum can hide one term's peak behind another, but the terms may diverge where their sum does not.
+        with suppress(NoValue):
+            terms = (
+                tree.make(Op.INTEGRAL, node.data, (term, low, high)) for term in (tree.number(body.data), *body.args)
+            )
+            return sum(
+                evaluator.value(term) * balls.rational(weight)
+                for term, weight in zip(terms, (1, *body.weights), strict=True)
+            )
+    return total(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=True)
 
 
-def settle(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
-    """The total of the pieces: with rigorous bounds if they can be had, else by sampling."""
+def total(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
+    """The total of the pieces that `lay_out` makes."""
     ledger = Ledger(evaluator, variant, sampled)
-    try:
-        lay_out(Ranges(ledger))
-        return merged_real(ledger.close())
-    except Stuck:
-        if sampled:
-            raise
-    return settle(lay_out, evaluator, variant, sampled=True)
+    lay_out(Ranges(ledger))
+    return merged_real(ledger.close())

@@ -81,9 +81,12 @@ class Integrand:
         return [part.args[-1] for part in calls if _can_oscillate(part)] if self.waves and not self.opaque else []
 
     @cached_property
-    def has_gammas(self) -> bool:
-        """Ratios of gamma functions cancel, which only their asymptotic form shows."""
-        return any(part.op is Op.CALL and "gamma" in part.data.name for part in tree.subtrees(self.node, self.name))
+    def needs_form(self) -> bool:
+        """Whether it holds gamma or zeta functions, whose cancellations only the asymptotic form shows."""
+        return any(
+            part.op is Op.CALL and part.data.name.endswith(("gamma", "zeta"))
+            for part in tree.subtrees(self.node, self.name)
+        )
 
     @cached_property
     def loose(self) -> bool:

@@ -65,18 +65,26 @@ def add_oscillating_tail(ranges: Ranges, integrand: Integrand, place: str) -> No
         ledger.divergences.append(Divergent(f"the integral oscillates without settling at {place}"))
         return None
     start += start * ledger.variant
-    for _ in range(DOUBLINGS):
-        rectangles = [_first_rectangle(ledger, integrand, wave, start) for wave in fast]
-        if None not in rectangles:
-            break
-        start *= 2
-    else:
-        raise Undecided(f"the oscillation at {place} could not be followed")
+    heights = [contours.open_quadrant(ledger, integrand, wave, start) for wave in fast]
+    if None in heights:
+        start, heights = _far_enough(ledger, integrand, fast, start, place)
     ranges.add(integrand, tree.ONE, tree.ball(start))
-    for wave, (height, _) in zip(fast, filter(None, rectangles), strict=True):
+    for wave, height in zip(fast, heights, strict=True):
         ranges.panel(contours.leg(integrand, wave, tree.ball(start), height, 1), arb(0), arb(1))
     smooth = tree.add([(wave.amplitude, 1) for wave in waves if not wave.phase.free])
     return ranges.add(integrand.of(smooth), tree.ball(start), tree.INFINITY)
+
+
+def _far_enough(
+    ledger: Ledger, integrand: Integrand, waves: list[Wave], start: arb, place: str
+) -> tuple[arb, list[arb]]:
+    """A point from which every wave dies away within a short distance of the axis, and those distances."""
+    for _ in range(DOUBLINGS):
+        rectangles = [_first_rectangle(ledger, integrand, wave, start) for wave in waves]
+        if None not in rectangles:
+            return start, [height for height, _ in filter(None, rectangles)]
+        start *= 2
+    raise Undecided(f"the oscillation at {place} could not be followed")
 
 
 def _first_rectangle(ledger: Ledger, integrand: Integrand, wave: Wave, start: arb) -> tuple[arb, arb] | None:

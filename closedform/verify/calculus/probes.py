@@ -16,28 +16,38 @@ from closedform.verify.calculus.sampled import SCOUTING_BITS
 
 PROBED_LOGARITHMS = tuple(2**k for k in range(5, 11))
 FARTHEST_PROBE = 2**20
+LOOK_AHEAD_OCTAVES = 7  # From the first cut, at t = 2, that is out to 1e110.
 
 
-def probe_tail(ledger: Ledger, integrand: Integrand, start: arb, place: str, may_diverge: bool) -> arb:
-    """An estimate of the integral beyond `start`, in the logarithmic variable, if samples show it dying away."""
-    if start > FARTHEST_PROBE:
-        raise Stuck(f"the integrand does not die away at {place}")
-    ledger.evaluator.evidence.rigorous = False
-    if may_diverge and PROBED_LOGARITHMS[0] < start <= 2 * PROBED_LOGARITHMS[0]:
-        _look_for_divergence(ledger, integrand, place)
-    sizes = [_sample_size(ledger.evaluator, integrand, (start * factor).mid()) for factor in (1, 1.31, 2.03)]
-    if not (sizes[1] <= sizes[0] and sizes[2] <= sizes[1]) or not sizes[0].is_finite():
-        return INF
-    # The tail is cut only beyond every feature that the parts show, however far off.
-    for factor in (1, 2, 4, 8, 16, 32):
-        if sizes[0] * start <= ledger.tolerance() * 2**8 and _has_peak(ledger, integrand, start * factor):
+class TailProbe:
+    """Of an integrand in the logarithmic variable. Without `may_diverge`, the integral is known to converge."""
+
+    def __init__(self, ledger: Ledger, integrand: Integrand, place: str, may_diverge: bool) -> None:
+        self.ledger, self.integrand, self.place, self.may_diverge = ledger, integrand, place, may_diverge
+        self._peaks: dict[arb, arb] = {}
+
+    def beyond(self, start: arb) -> arb:
+        """An estimate of the integral beyond `start`, if samples show it dying away."""
+        if start > FARTHEST_PROBE:
+            raise Stuck(f"the integrand does not die away at {self.place}")
+        self.ledger.evaluator.evidence.rigorous = False
+        if self.may_diverge and PROBED_LOGARITHMS[0] < start <= 2 * PROBED_LOGARITHMS[0]:
+            _look_for_divergence(self.ledger, self.integrand, self.place)
+        sizes = [self._size((start * factor).mid()) for factor in (1, 1.31, 2.03)]
+        if not sizes[0].is_finite() or not sizes[2] <= sizes[1] <= sizes[0]:
             return INF
-    return balls.size(sizes[0] * start)
+        octaves = [start * 2**k for k in range(LOOK_AHEAD_OCTAVES)]
+        return balls.size(max(sizes[0], *map(self._highest_peak, octaves)) * start)
 
+    def _highest_peak(self, start: arb) -> arb:
+        """A tail is cut only beyond the features that the formula's parts show, however far off they are."""
+        if start not in self._peaks:
+            places = centres(self.integrand, self.ledger.evaluator, start, 2 * start)
+            self._peaks[start] = max(map(self._size, places), default=arb(0))
+        return self._peaks[start]
 
-def _has_peak(ledger: Ledger, integrand: Integrand, start: arb) -> bool:
-    places = centres(integrand, ledger.evaluator, start, 2 * start)
-    return any(not _sample_size(ledger.evaluator, integrand, place) <= ledger.tolerance() for place in places)
+    def _size(self, t: arb) -> arb:
+        return balls.size(_sample(self.ledger.evaluator, self.integrand, t, rough=True))
 
 
 def _sample(evaluator: Evaluator, integrand: Integrand, t: arb, rough: bool = False) -> Ball:
@@ -49,10 +59,6 @@ def _sample(evaluator: Evaluator, integrand: Integrand, t: arb, rough: bool = Fa
         if value.is_finite() and (value.is_zero() or not balls.has_zero(value) or integrand.opaque):
             break
     return value
-
-
-def _sample_size(evaluator: Evaluator, integrand: Integrand, t: arb) -> arb:
-    return balls.size(_sample(evaluator, integrand, t, rough=True))
 
 
 def _look_for_divergence(ledger: Ledger, integrand: Integrand, place: str) -> None:

@@ -20,7 +20,7 @@ from closedform.verify.calculus.monomials import CONSTANT, Monomial, Scale
 Series = list[tuple[Monomial, Node]]
 
 FRACTION = arb(0.5, 0.5)
-ARGUMENT = tree.variable("#z")
+ARGUMENT = tree.variable(tree.COMPLEX + "z")
 
 
 class NoExpansion(Exception):
@@ -50,7 +50,7 @@ class SeriesAlgebra:
         self._vanishing: dict[str, Node] = {}
 
     def leaf(self, leaf: Leaf) -> Node:
-        name = f"#{len(self.leaves)}"
+        name = f"{tree.COMPLEX if type(leaf.span) is acb else '#'}{len(self.leaves)}"
         self.leaves[name] = leaf
         if leaf.span.is_zero():
             self._vanishing[name] = tree.ZERO

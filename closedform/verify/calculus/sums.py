@@ -4,6 +4,8 @@ For g analytic in the strip over [a - ½, b + ½], the sum from a to b is the in
 C(a - ½) - C(b + ½), where C(p) = -i·∫ (g(p + iy) - g(p - iy))/(exp(2πy) + 1) dy over y > 0.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -21,7 +23,7 @@ from closedform.verify.calculus import contours, periodic
 from closedform.verify.calculus.asymptotics import Asymptote, asymptote, exponentially
 from closedform.verify.calculus.branches import specialised
 from closedform.verify.calculus.extrapolation import sampled_series
-from closedform.verify.calculus.integrals import settle
+from closedform.verify.calculus.integrals import total
 from closedform.verify.calculus.integrand import THOROUGH, Integrand
 from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.monomials import T
@@ -65,14 +67,22 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     terms = Integrand(body, name, tree.variable(name))
     if high is not None:
         first, last = low, high
-        return settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, first, last)), evaluator, variant, False)
+        return _settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, first, last)), evaluator, variant, False)
     terms, low = _by_residues(terms, low, evaluator)
     series = _Series(terms, evaluator)
     if series.form is None:
         return sampled_series(partial(term, terms), low, evaluator, variant)
-    if terms.has_gammas:
+    if terms.needs_form:
         series.terms = replace(terms, form=series.form.in_linear_variable(0))
-    return settle(lambda ranges: ranges.ledger.push(SeriesTail(ranges, series, low)), evaluator, variant, False)
+    return _settle(lambda ranges: ranges.ledger.push(SeriesTail(ranges, series, low)), evaluator, variant, terms.loose)
+
+
+def _settle(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
+    """With rigorous bounds if they can be had, else by sampling."""
+    if not sampled:
+        with suppress(Stuck):
+            return total(lay_out, evaluator, variant, sampled=False)
+    return total(lay_out, evaluator, variant, sampled=True)
 
 
 def _by_residues(terms: Integrand, low: int, evaluator: Evaluator) -> tuple[Integrand, int]:
@@ -143,10 +153,10 @@ class Block:
         ledger.allowance += 1
         if high - low < DIRECT_TERMS or self.terms.opaque:
             values = (term(self.terms, ledger.evaluator, k) for k in range(low, high + 1))
-            total, size = arb(0), arb(0)
+            added, size = arb(0), arb(0)
             for value in values:
-                total, size = total + value, size + value.abs_lower()
-            return ledger.settle(total, arb(0), size)
+                added, size = added + value, size + value.abs_lower()
+            return ledger.settle(added, arb(0), size)
         with balls.precision(ledger.evaluator.bits + max(abs(low), abs(high)).bit_length()):
             if self._integrate():
                 return None

@@ -20,7 +20,7 @@ from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.monomials import T
 from closedform.verify.calculus.oscillating import add_oscillating_tail
 from closedform.verify.calculus.panels import Ranges
-from closedform.verify.calculus.probes import probe_tail
+from closedform.verify.calculus.probes import TailProbe
 
 DEEPEST_LOGARITHM = 3  # 1/(x·log x·log² log x) needs three changes of variable.
 FIRST_STRETCH = 2
@@ -92,7 +92,7 @@ class _Chart:
     @cached_property
     def linear(self) -> Integrand:
         plain = self.end.pulled_back(tree.variable(self.logarithmic.name), tree.ONE, self.sign)
-        return replace(plain, form=self.form.in_linear_variable(-1)) if self.form and plain.has_gammas else plain
+        return replace(plain, form=self.form.in_linear_variable(-1)) if self.form and plain.needs_form else plain
 
     @cached_property
     def steep(self) -> bool:
@@ -101,6 +101,14 @@ class _Chart:
         if form is None or form.pace <= 0 or not self.end.outward:
             return False
         return form.vanishes or form.scale.compare(form.monomial.terms[0][0], form.scale.monomial({T: tree.HALF})) >= 0
+
+    @cached_property
+    def probe(self) -> TailProbe | None:
+        """Samples stand in for the asymptotic form only where it never gives a bound."""
+        ledger, form = self.ranges.ledger, self.form
+        if not ledger.sampled or (form and any(form.supremum(T, arb(2) ** k).is_finite() for k in range(1, 64, 3))):
+            return None
+        return TailProbe(ledger, self.logarithmic, self.place, may_diverge=form is None)
 
     @property
     def place(self) -> str:

@@ -8,7 +8,7 @@ from closedform.formula.evaluate import Evaluator
 from closedform.formula.lowering import by_rule
 from closedform.formula.tree import IMAGINARY_UNIT, Node, Op
 
-MOST_WAVES = 200
+MOST_WAVES = 1100
 
 Terms = list[tuple[Node, Node]]  # (phase, amplitude)
 
@@ -87,7 +87,7 @@ class _Splitter:
                 factors = [[(tree.ZERO, tree.add([(amplitude, 1) for _, amplitude in terms]) ** exponent)]]
             elif exponent.denominator == 1 and len(terms) == 1:
                 factors = [[(terms[0][0] * exponent, terms[0][1] ** exponent)]]
-            elif exponent.denominator == 1 and 0 < exponent < MOST_WAVES:
+            elif exponent.denominator == 1 and 0 < exponent < MOST_WAVES // 8:
                 factors = [terms] * int(exponent)
             else:
                 raise NotWaves
@@ -120,9 +120,12 @@ class _Splitter:
     def merged(self, terms: Terms) -> Terms:
         """One term for each phase, without those whose amplitudes cancel."""
         groups: dict[Node, dict[Node, Node]] = {tree.ZERO: {}}
+        alike: dict[frozenset[tuple[Node, str]], list[Node]] = {frozenset(): [tree.ZERO]}
         for phase, amplitude in terms:
             phase = self.reduced(phase) if self.on_integers else phase
-            key = next((known for known in groups if self.vanishes(known - phase)), phase)
+            rivals = alike.setdefault(self.fingerprint(phase), [])
+            if (key := next((known for known in rivals if self.vanishes(known - phase)), None)) is None:
+                rivals.append(key := phase)
             parts = groups.setdefault(key, {})
             for part, constant in linear_terms(amplitude, self.name).items():
                 parts[part] = parts.get(part, tree.ZERO) + constant
@@ -133,6 +136,10 @@ class _Splitter:
             for phase, parts in groups.items()
         )
         return [(phase, tree.add(parts)) for phase, parts in sums if parts]
+
+    def fingerprint(self, phase: Node) -> frozenset[tuple[Node, str]]:
+        values = ((part, self.evaluator.value(c).real) for part, c in linear_terms(phase, self.name).items())
+        return frozenset((part, f"{float(value):.9g}") for part, value in values if not value.contains(0))
 
     def vanishes(self, phase: Node) -> bool:
         return all(self.evaluator.is_zero(constant) for constant in linear_terms(phase, self.name).values())
