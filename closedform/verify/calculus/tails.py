@@ -133,11 +133,7 @@ class Tail:
             return INF
         form = self.chart.form
         bound = balls.size(form.supremum(T, self.start) / self.start) if form else INF
-        if self.ledger.sampled and not bound.is_finite():
-            return probe_tail(
-                self.ledger, self.chart.logarithmic, self.start, self.chart.place, may_diverge=form is None
-            )
-        return bound
+        return bound if bound.is_finite() or self.chart.probe is None else self.chart.probe.beyond(self.start)
 
     def refine(self) -> None:
         bounded = self.chart.form or self.ledger.sampled
