@@ -19,6 +19,7 @@ from closedform.formula.worker import start_worker
 COMMANDS = (
     "audit",
     "check",
+    "derive",
 )
 DEFAULT_COMMAND = "audit"
 DESCRIPTION = "Verify a formula, generate numeric code, or get a reference value. With no command, run the audit."

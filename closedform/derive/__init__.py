@@ -8,6 +8,7 @@ from closedform.derive.expectations import expectation
 from closedform.derive.fisher import fisher_information
 from closedform.derive.gradients import gradient, hessian
 from closedform.derive.information import entropy, jeffreys, kl
+from closedform.derive.notation import distribution
 from closedform.derive.phi import phi_divergence
 from closedform.derive.phi_functions import cressie_read
 from closedform.derive.priors import NoPrior, Prior, db_prior
@@ -27,6 +28,7 @@ __all__ = [
     "chi2",
     "cressie_read",
     "db_prior",
+    "distribution",
     "entropy",
     "expectation",
     "fisher_information",

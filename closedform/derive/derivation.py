@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from closedform.derive.cases import assuming
 from closedform.formula import printing
 from closedform.formula.build import replaced, unevaluated
+from closedform.formula.conditions import read_conditions
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
+from closedform.formula.reading import Where
 
 if TYPE_CHECKING:
     from closedform.verify import Verdict
@@ -87,6 +90,23 @@ class Derivation:
 
         return hessian(self, *parameters, seconds=seconds)
 
+    def given(self, where: Where) -> Self:
+        """The result under further conditions, without the cases that they plainly rule out.
+
+        >>> from closedform.derive import Gamma, expectation
+        >>> expectation("1/x", Gamma("a", "b")).given("a > 2").expr
+        b/(a - 1)
+        """
+        names = {symbol.name: symbol for symbol in self.expr.free_symbols if symbol.is_Symbol}
+        stated = read_conditions(where).relations
+        more = [replaced(r, {s: names.get(str(s), s) for s in r.free_symbols}) for r in stated]
+        more = [r for r in more if r.free_symbols <= set(names.values()) and r not in self.where]
+        expr = self.expr.applyfunc(lambda e: assuming(e, more)) if self.expr.is_Matrix else assuming(self.expr, more)
+        steps = (
+            (*self.steps, Step("Keep the cases that the conditions allow.", expr)) if expr != self.expr else self.steps
+        )
+        return replace(self, expr=expr, where=(*self.where, *more), steps=steps)
+
     def concluded(self, steps: Iterable[Step], rule: str, expr: sp.Basic) -> Self:
         """This derivation, continued by some steps and a last one that gives the result."""
         return replace(self, expr=expr, steps=(*self.steps, *steps, Step(rule, expr)))
@@ -106,7 +126,7 @@ class Derivation:
 
 def as_text(expr: sp.Basic) -> str:
     """Text that `read` takes back."""
-    return str(expr) if expr.has(sp.MatrixSymbol) else printing.text(_with_digammas(expr))
+    return str(expr).replace("\n", "") if expr.has(sp.MatrixSymbol) else printing.text(_with_digammas(expr))
 
 
 def as_latex(expr: sp.Basic) -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -29,11 +29,15 @@ def family(name: str) -> type["Distribution"]:
     Traceback (most recent call last):
     closedform.formula.errors.InputError: There is no family called 'Poison'. Did you mean Poisson?
     """
+    return named(name, FAMILIES)
+
+
+def named(name: str, families: Mapping[str, Any]) -> Any:
     spelled = "".join(filter(str.isalnum, name.lower()))
-    for known, found in FAMILIES.items():
+    for known, found in families.items():
         if known.lower() == spelled:
             return found
-    raise InputError(f"There is no family called {name!r}. {nearest(name, FAMILIES)}")
+    raise InputError(f"There is no family called {name!r}. {nearest(name, families)}")
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -211,17 +215,17 @@ def _generic(kind: type[Family]) -> tuple[tuple[sp.Dummy, ...], Law]:
     return placeholders, kind.facts(X, S, *placeholders)
 
 
-def by_name(signature: str, names: Collection[str], values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
+def by_name(signature: str, names: Collection[str], values: tuple[Any, ...], given: dict[str, Any]) -> dict[str, Any]:
     """The parameters that were given, by position or by name."""
     if len(values) > len(names):
         raise InputError(f"{signature} was given {len(values)} parameters.")
     positional = dict(zip(names, values, strict=False))
-    for name in named:
+    for name in given:
         if name not in names:
             raise InputError(f"{signature} has no parameter {name!r}. {nearest(name, names)}")
         if name in positional:
             raise InputError(f"{signature} was given {name} twice.")
-    return positional | named
+    return positional | given
 
 
 def admitted(value: sp.Expr, domain: Domain, place: str) -> sp.Expr:

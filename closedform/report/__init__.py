@@ -6,6 +6,9 @@ from typing import Any
 _MODULES = {
     "audit_data": "json_view",
     "audit_html": "pages",
+    "derivation_data": "derivation",
+    "derivation_latex": "derivation",
+    "derivation_text": "derivation",
     "errata_markdown": "pages",
     "files_data": "json_view",
     "files_html": "pages",

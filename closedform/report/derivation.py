@@ -1,0 +1,90 @@
+"""A derivation as terminal text, LaTeX or JSON data, with the parameterisation of each distribution."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import sympy as sp
+
+from closedform.derive import Derivation, Mixture, Prior
+from closedform.derive.derivation import as_latex, as_text, condition_latex, condition_text
+from closedform.families import FAMILIES, Distribution
+from closedform.families.multivariate import MULTIVARIATE, Multivariate
+from closedform.families.values import fresh_symbol
+from closedform.report.json_view import verdict_data
+from closedform.verify import Verdict
+
+Laws = Mapping[str, Distribution | Multivariate]  # By their labels, p and q.
+_PRIOR_FIELDS = "divergence", "base", "q", "normaliser"
+LEFT_OPEN = "No closed form was found. `closedform value` evaluates what is left."
+
+
+def parameterisation(law: Distribution | Multivariate) -> str:
+    """The parameters by name, and the density that they give."""
+    if isinstance(law, Multivariate):
+        return f"{law}: {_summary(type(law))}"
+    x = getattr(law, "variable", None) or fresh_symbol("x", law.free)
+    low, high = map(as_text, law.support)
+    return f"{law}: {'mass' if law.discrete else 'density'} {as_text(law.density(x))} for {x} from {low} to {high}"
+
+
+def _summary(kind: type) -> str:
+    return (kind.__doc__ or "").partition("\n")[0]
+
+
+def families_data() -> dict[str, str]:
+    """Each family's signature, and what its parameters mean."""
+    kinds = [kind for kind in (*FAMILIES.values(), *MULTIVARIATE.values()) if kind is not Mixture]
+    return {kind.signature(): _summary(kind) for kind in kinds} | {"Mixture(weights, parts)": _summary(Mixture)}  # type: ignore[attr-defined]
+
+
+def derivation_text(
+    result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None, steps: bool = False
+) -> str:
+    return "\n".join(_text_lines(result, laws or {}, verdict, steps))
+
+
+def _text_lines(result: Derivation, laws: Laws, verdict: Verdict | None, steps: bool) -> Iterator[str]:
+    yield from (f"{label} = {parameterisation(law)}" for label, law in laws.items())
+    yield from ("", repr(result.steps)) if steps else ()
+    yield from ("", repr(result))
+    yield from (f"  {name}: {as_text(value)}" for name, value in _prior_parts(result).items())
+    yield from () if result.closed else (LEFT_OPEN,)
+    yield from ("", *_verdict_lines(verdict))
+
+
+def _prior_parts(result: Derivation) -> dict[str, sp.Expr]:
+    return {name: getattr(result, name) for name in _PRIOR_FIELDS} if isinstance(result, Prior) else {}
+
+
+def _verdict_lines(verdict: Verdict | None) -> list[str]:
+    if verdict is None:
+        return ["Not checked."]
+    evidence = [f"  {label}: {fact}" for label, fact in verdict.details() if label not in ("where", "reason")]
+    return [f"Against the definition: {verdict.status} ({verdict.reason})", *evidence]
+
+
+def derivation_latex(
+    result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None, steps: bool = False
+) -> str:
+    """Displayed mathematics for a document that loads amsmath, with the rest in comments."""
+    notes = [*(f"{label} = {parameterisation(law)}" for label, law in (laws or {}).items()), result.name]
+    conditions = r" \qquad \text{where } " + r",\ ".join(map(condition_latex, result.where)) if result.where else ""
+    displays = [result.steps.latex()] * steps + [as_latex(result.expr) + conditions]  # type: ignore[attr-defined]
+    comments = (f"% {line}" for note in (*notes, *_verdict_lines(verdict)) for line in note.splitlines())
+    return "\n".join([*comments, *(f"\\[\n{display}\n\\]" for display in displays)])
+
+
+def derivation_data(result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None) -> dict[str, Any]:
+    return {
+        "name": result.name,
+        "distributions": {label: parameterisation(law) for label, law in (laws or {}).items()},
+        "expr": as_text(result.expr),
+        "latex": as_latex(result.expr),
+        "where": list(map(condition_text, result.where)),
+        "closed": result.closed,
+        **{name: as_text(value) for name, value in _prior_parts(result).items()},
+        "steps": [
+            {"rule": step.rule, "expr": as_text(step.expr), "latex": as_latex(step.expr)} for step in result.steps
+        ],
+        "check": None if verdict is None else verdict_data(verdict),
+    }
