@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from closedform.formula.errors import InputError
+from closedform.formula.jobs import Progress, run_jobs
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.worker import OutOfTime, isolated
 from closedform.papers.agreement import Agreement, measure
 from closedform.papers.cross_check import CrossCheck
 from closedform.papers.worked import Worked, worked_derivations
 from closedform.verify.claim_file import ClaimFile, read_claim_file
-from closedform.verify.claim_file_jobs import Progress, run_jobs
 from closedform.verify.claim_file_results import ClaimFileResult, Outcome, worst
 from closedform.verify.claim_file_runner import by_file, claim_jobs
 

@@ -8,10 +8,10 @@ from functools import partial
 from itertools import islice
 
 from closedform.formula.errors import InputError
+from closedform.formula.jobs import Progress, run_jobs
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.verify.checking import Verdict, check
 from closedform.verify.claim_file import Claim, ClaimFile, Statement, read_claim_file
-from closedform.verify.claim_file_jobs import Progress, run_jobs
 from closedform.verify.claim_file_results import ClaimFileResult, ClaimResult, NoVerdict
 
 
