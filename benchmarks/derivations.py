@@ -20,6 +20,7 @@ from closedform import InputError, derive, verify
 from closedform.derive.cases import cases_of, where_infinite
 from closedform.families import FAMILIES, Family
 from closedform.families.law import Domain
+from closedform.families.values import substituted
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.tables.files import write_atomically
 
@@ -73,7 +74,7 @@ def compared(result: derive.Derivation, at: dict[str, sp.Expr]) -> str:
         )
         return "right" if tiny else "undecided"
     if ours.value is None or theirs.value is None:
-        stated = where_infinite(result.expr.xreplace({sp.Symbol(name): value for name, value in at.items()})) is sp.true
+        stated = where_infinite(substituted(result.expr, {sp.Symbol(name): v for name, v in at.items()})) is sp.true
         same = ours.value is None and theirs.value is None
         return f"WRONG: {ours}, not {theirs}" if not same else "infinite" if stated else "DIVERGENT, but not stated"
     close = abs(ours.value - theirs.value) <= max(TOLERANCE, 10.0 ** (1 - min(ours.digits, theirs.digits))) * (

@@ -31,7 +31,7 @@ def _cleared(gap: sp.Expr) -> sp.Expr:
     if gap.has(sp.log) and not (power := exponential(sp.expand_mul(gap))).has(sp.exp):
         gap = power - 1
     factors = sp.Mul.make_args(sp.factor_terms(sp.together(gap)))
-    kept = sp.Mul(*(factor for factor in factors if not factor.is_positive))
+    kept = sp.Mul(*(-1 if factor.is_negative else factor for factor in factors if not factor.is_positive))
     return sp.expand_mul(kept) if sp.denom(kept) == 1 else gap
 
 

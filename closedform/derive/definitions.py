@@ -6,6 +6,8 @@ import sympy as sp
 
 from closedform.derive.cases import less
 from closedform.derive.derivation import Derivation, Step
+from closedform.derive.generic import Inside
+from closedform.derive.linearity import log_density
 from closedform.families import Distribution, Member, Mixture
 from closedform.families.family import undecided
 from closedform.families.values import fresh_symbol
@@ -30,19 +32,26 @@ def factorise(*laws: Distribution) -> bool:
 def mean_log_ratio(p: Distribution, q: Distribution) -> sp.Expr:
     """E_p[log(p/q)]. If both factorise, the caller sees to it that q is positive wherever p is."""
     x = fresh_symbol("x", p.free + q.free)
-    log_ratio = unevaluated(sp.log, [_product(p.density(x), _power(q.density(x), sp.S.NegativeOne))])
     if factorise(p, q):
-        return p.expectation(log_ratio, x)
+        return p.expectation(unevaluated(sp.Add, [_log_of(p, x), _product(sp.S.NegativeOne, _log_of(q, x))]), x)
+    log_ratio = unevaluated(sp.log, [_product(p.density(x), _power(q.density(x), sp.S.NegativeOne))])
     return p.total(_cases((0, vanishes(p, x)), (sp.oo, vanishes(q, x)), _product(log_ratio, p.density(x))), x)
 
 
 def mean_surprise(p: Distribution) -> sp.Expr:
     """E_p[-log p]."""
     x = fresh_symbol("x", p.free)
-    surprise = _product(sp.S.NegativeOne, unevaluated(sp.log, [p.density(x)]))
     if factorise(p):
-        return p.expectation(surprise, x)
+        return p.expectation(_product(sp.S.NegativeOne, _log_of(p, x)), x)
+    surprise = _product(sp.S.NegativeOne, unevaluated(sp.log, [p.density(x)]))
     return p.total(_cases((0, vanishes(p, x)), _product(surprise, p.density(x))), x)
+
+
+def _log_of(p: Distribution, x: sp.Symbol) -> sp.Expr:
+    """The log density as a sum, which quadrature finds far easier than the logarithm of a tiny product."""
+    assert isinstance(p, Member)
+    inside = Inside(p, variable=x)
+    return inside.restored(log_density(inside.p, inside.x))
 
 
 def overlap(p: Distribution, q: Distribution) -> tuple[sp.Expr, sp.Expr]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import Case, assuming, piecewise
+from closedform.derive.cases import Case, assuming, cases_of, piecewise
 from closedform.derive.definitions import defined
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.generic import Inside
@@ -53,9 +53,7 @@ def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Der
     inside, plain = Inside(p, variable=variable), evaluated(f)
     generic = inside.formula(plain)
     at_points = [(substituted(plain, {variable: point}), condition) for point, condition in p.point_masses()]
-    return finished(
-        start, inside, at_points, expected(generic, inside.p, inside.x), start.expr, _infinity(generic, inside)
-    )
+    return finished(start, inside, at_points, expected(generic, inside.p, inside.x), _infinity(generic, inside))
 
 
 def _infinity(f: sp.Expr, inside: Inside) -> Case:
@@ -88,11 +86,10 @@ def _as_defined(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Derivation:
     return defined(f"E[{f}] under {p}", p.expectation(f, variable), p)
 
 
-def finished(
-    start: Derivation, inside: Inside, special: Iterable[Case], mean: Expected, definition: sp.Expr, missing: Case
-) -> Derivation:
+def finished(start: Derivation, inside: Inside, special: Iterable[Case], mean: Expected, missing: Case) -> Derivation:
     """The special cases, then `mean` where its moments exist, then `missing`, and where none applies the definition."""
     steps: list[Step] = []
+    definition = cases_of(start.expr)[-1][0]
 
     def ordinary() -> sp.Expr:
         finite, valid, sure = map(inside.restored, (mean.finite, mean.valid, missing[1]))

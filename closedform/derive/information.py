@@ -77,7 +77,7 @@ def derive_kl(p: Distribution, q: Distribution) -> Derivation:
         return start
     inside = Inside(p, q)
     mean = expected(_log_ratio(inside), inside.p, inside.x, regular=True)
-    return finished(start, inside, _kl_special_cases(p, q), mean, mean_log_ratio(p, q), _surely_infinite(inside))
+    return finished(start, inside, _kl_special_cases(p, q), mean, _surely_infinite(inside))
 
 
 def _log_ratio(inside: Inside) -> sp.Expr:
@@ -167,7 +167,7 @@ def _derive_entropy(p: Distribution) -> Derivation:
         return start
     inside = Inside(p)
     mean = expected(-log_density(inside.p, inside.x), inside.p, inside.x, regular=True)
-    return finished(start, inside, _no_entropy(p), mean, mean_surprise(p), (sp.oo, sp.false))
+    return finished(start, inside, _no_entropy(p), mean, (sp.oo, sp.false))
 
 
 def _no_entropy(p: Distribution) -> Iterator[Case]:

@@ -10,12 +10,12 @@ from closedform.derive.cases import compared, less, piecewise
 from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral
 from closedform.derive.integration.span import first_kink
 from closedform.derive.moments import Moment
-from closedform.derive.terms import polynomial
+from closedform.derive.terms import ONE, polynomial, terms_of
 from closedform.families import Member
 from closedform.formula.special import t_cdf
 
 MeanOf = Callable[[sp.Expr], Moment | None]
-_NOT_ELEMENTARY = sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.erfc, sp.erf, sp.Piecewise, sp.atan2, t_cdf
+_NOT_ELEMENTARY = sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.erfc, sp.erf, sp.atan2, t_cdf
 
 
 def integrated_moments(statistic: sp.Expr, p: Member, span: Span, mean_of: MeanOf) -> Iterator[Moment]:
@@ -44,18 +44,24 @@ def _off_poles(value: sp.Expr, statistic: sp.Expr, finite: sp.Basic, density: sp
 
 
 def _by_parts(statistic: sp.Expr, p: Member, span: Span, mean_of: MeanOf) -> Moment:
-    """E[g] = g(low) + ∫ g' P(X > x) dx, for a monotone g."""
-    x, tail = span.x, _elementary(p.survival(span.x))
-    if span.discrete or span.low.is_infinite or not isinstance(statistic, sp.log):
-        raise NoRule
-    start, slope = statistic.xreplace({x: span.low}), statistic.diff(x)
-    if not (statistic.args[0].xreplace({x: span.low}).is_positive and (slope.is_positive or slope.is_negative)):
-        raise NoRule
-    return Moment(start + integral(slope * tail, span), convergence(statistic, span, p.density(x)), "a tail, by parts")
+    """E[g] = g(low) + ∫ g' P(X > x) dx = g(high) - ∫ g' P(X ≤ x) dx, for a monotone logarithm g."""
+    x, slope = span.x, statistic.diff(span.x) if isinstance(statistic, sp.log) else sp.nan
+    for end, tail, sign in ((span.low, p.survival, 1), (span.high, p.cdf, -1)):
+        if not span.discrete and (slope.is_positive or slope.is_negative) and (start := _at_end(statistic, x, end)):
+            value = sp.log(start) + sign * integral(slope * _elementary(tail(x), cases=True), span)
+            return Moment(value, convergence(statistic, span, p.density(x)), "a tail, by parts")
+    raise NoRule
 
 
-def _elementary(tail: sp.Expr | None) -> sp.Expr:
-    if tail is None or tail.has(*_NOT_ELEMENTARY):
+def _at_end(logarithm: sp.Expr, x: sp.Symbol, end: sp.Expr) -> sp.Expr | None:
+    """The limit of its argument, if that is positive and finite."""
+    terms = terms_of(logarithm.args[0], x)
+    value = sp.Add(*(weight * statistic.xreplace({x: end}) for statistic, weight in terms.items()))
+    return value if len(terms) == 2 and ONE in terms and value.is_positive else None
+
+
+def _elementary(tail: sp.Expr | None, cases: bool = False) -> sp.Expr:
+    if tail is None or tail.has(*_NOT_ELEMENTARY) or (tail.has(sp.Piecewise) and not cases):
         raise NoRule
     return tail
 

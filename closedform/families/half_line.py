@@ -167,7 +167,7 @@ class LogNormal(Family):
     @staticmethod
     def facts(x: Expr, s: Expr, mu: Expr, sigma: Expr) -> Law:
         normal = Normal.facts(log(x), s, mu, sigma)
-        return replace(normal, support=HALF_LINE, density=normal.density / x)
+        return replace(normal, support=HALF_LINE, density=normal.density / x, symmetric_about=None)
 
 
 class InverseGaussian(Family):

@@ -15,6 +15,7 @@ from closedform.derive.terms import Terms, beta_function
 from closedform.formula.special import hyperu
 
 HALF = sp.S.Half
+LARGEST_EXPANDED = 6  # Beyond this the elementary form of ₂F₁ is longer than its name.
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _beta(kernel: Euler) -> sp.Expr:
             return beta_function(a, b) / abs(c) ** a
         if (ends[0] == 0 or is_positive(a)) and (ends[1] == 1 or is_positive(b)):
             return sp.betainc(a, b, *ends) / abs(c) ** a
-    return _from_zero(kernel, lambda v: v**a * sp.hyper((-e, a), (a + 1,), -c * v) / a)
+    return _from_zero(kernel, lambda v: v**a * _gauss(-e, a, a + 1, -c * v) / a)
 
 
 def _confluent(kernel: Euler) -> sp.Expr:
@@ -154,10 +155,19 @@ def _hypergeometric(kernel: Euler) -> sp.Expr:
     a, pairs = kernel.a, list(kernel.binomials.items())
     for (c, e), (d, f) in (pairs, pairs[::-1]):
         if kernel.complete and is_positive(c) and is_positive(d):
-            return beta_function(a, -a - e - f) * sp.hyper((-f, a), (-e - f,), 1 - d / c) / c**a
+            return beta_function(a, -a - e - f) * _gauss(-f, a, -e - f, 1 - d / c) / c**a
         if kernel.low == 0 and _ends_at_root(kernel, c) and is_positive(d):
-            return beta_function(a, e + 1) * sp.hyper((-f, a), (a + e + 1,), d / c) / (-c) ** a
+            return beta_function(a, e + 1) * _gauss(-f, a, a + e + 1, d / c) / (-c) ** a
     raise NoRule
+
+
+def _gauss(a: sp.Expr, b: sp.Expr, c: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """₂F₁, which for whole parameters is made of rational functions and log(1 - z)."""
+    if not all(parameter.is_Integer and abs(parameter) <= LARGEST_EXPANDED for parameter in (a, b, c)):
+        return sp.hyper((a, b), (c,), z)
+    t = sp.Dummy()
+    elementary = sp.hyperexpand(sp.hyper((a, b), (c,), t))
+    return unless_zero(z, lambda: elementary.xreplace({t: z}), lambda: sp.S.One)
 
 
 _RULES = {

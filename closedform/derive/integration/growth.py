@@ -131,7 +131,10 @@ def _of_function(f: sp.Expr) -> Size:
         return _of_gamma(f.args[0])
     if isinstance(f, sp.cosh | sp.sinh):
         return size(f.rewrite(sp.exp))
-    inner = size(f.args[0]) if isinstance(f, sp.log) else {}
+    if not isinstance(f, sp.log):
+        raise NoRule
+    if not (inner := size(f.args[0])) and _excess(small := size(f.args[0] - 1), {}) < 0:
+        return small
     if not inner or not is_nonzero(inner[scale := _leading(inner)]) or scale.loglog != 0:
         raise NoRule
     return added([{LINEAR: scale.rate, LOG: scale.power, LOGLOG: scale.log}])
