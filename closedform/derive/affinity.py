@@ -17,6 +17,7 @@ from closedform.derive.linearity import log_density
 from closedform.derive.terms import ONE, Terms, formula_of, product_of, terms_of
 from closedform.derive.tidy import logarithm, tidy
 from closedform.families import Distribution, Member
+from closedform.families.values import substituted
 from closedform.formula.build import unevaluated
 
 
@@ -119,7 +120,7 @@ def _inside_the_domain(inside: Inside, alpha: sp.Expr) -> tuple[sp.Expr, sp.Basi
     return (
         total.xreplace(gap),
         (sp.true if finite is None else finite).xreplace(gap),
-        [Step(s.rule, s.expr.xreplace(gap)) for s in steps],
+        [Step(s.rule, substituted(s.expr, gap)) for s in steps],
     )
 
 

@@ -11,7 +11,7 @@ from closedform.derive.derivation import Derivation, Step
 from closedform.derive.inputs import in_time
 from closedform.derive.integration import Span, regularity
 from closedform.derive.integration.regularity import positivity
-from closedform.derive.integration.span import variable_from
+from closedform.derive.integration.span import variable_from, with_cases
 from closedform.derive.supports import read_support
 from closedform.derive.terms import as_gammas
 from closedform.derive.totals import by_kernels, by_sympy, confirmed, converges_where, equation
@@ -100,7 +100,7 @@ class _Assumed:
         self.symbols = {name: conditions.assume(name) for name in names}
         low, high = (end.xreplace(self.symbols) for end in (given.low, given.high))
         self.span = Span(variable_from(low, discrete=given.discrete), low, high)
-        self.f = substituted(given.formula, self.symbols | {given.variable: self.span.x})
+        self.f = with_cases(substituted(given.formula, self.symbols | {given.variable: self.span.x}), self.span.x)
         self.facts = [entry.xreplace(self.symbols) for entry in where] + [high > low] * (
             self.span.bounded and not given.discrete
         )

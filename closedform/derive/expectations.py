@@ -10,6 +10,7 @@ from closedform.derive.definitions import defined
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.generic import Inside
 from closedform.derive.inputs import formula, require_distributions, within
+from closedform.derive.integration.span import with_cases
 from closedform.derive.linearity import Expected, expected
 from closedform.derive.terms import ONE, terms_of
 from closedform.families import Distribution, Member, Mixture
@@ -51,7 +52,7 @@ def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Der
         return _mixed_expectation(start, f, p, variable)
     assert isinstance(p, Member)
     inside, plain = Inside(p, variable=variable), evaluated(f)
-    generic = inside.formula(plain)
+    generic = with_cases(inside.formula(plain), inside.x)
     at_points = [(substituted(plain, {variable: point}), condition) for point, condition in p.point_masses()]
     return finished(start, inside, at_points, expected(generic, inside.p, inside.x), _infinity(generic, inside))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from closedform.derive.derivation import Derivation
 from closedform.families import Distribution
@@ -11,6 +12,8 @@ from closedform.families.multivariate import Multivariate
 from closedform.formula.errors import InputError
 from closedform.formula.reading import read
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
+
+DEFINITION_SECONDS = 5.0  # On top of a time limit that has been reached.
 
 
 def require_distributions(*given: Any) -> None:
@@ -34,15 +37,27 @@ def formula(given: Any, role: str) -> sp.Expr:
 def within(seconds: float, derive: Callable[..., Derivation], as_defined: Callable[..., Any], *args: Any) -> Derivation:
     """`derive(*args)` in a worker, or the definition if time or memory runs out."""
     try:
-        return isolated(derive, *args, seconds=seconds)
+        return isolated(_symbolically, derive, *args, seconds=seconds)
     except (OutOfTime, WorkerLost):
-        start = as_defined(*args)
+        start = in_time(DEFINITION_SECONDS, "Writing down the definition", as_defined, *args)
         return start.concluded([], "The time or the memory ran out, so the definition stands.", start.expr)
 
 
 def in_time(seconds: float, what: str, function: Callable[..., Any], *args: Any) -> Any:
     """`function(*args)` in a worker, for work that has nothing to fall back on."""
     try:
-        return isolated(function, *args, seconds=seconds)
+        return isolated(_symbolically, function, *args, seconds=seconds)
     except (OutOfTime, WorkerLost):
         raise InputError(f"{what} takes more than {seconds:g} seconds, or too much memory.") from None
+
+
+def _symbolically(function: Callable[..., Any], *args: Any) -> Any:
+    """SymPy takes an integral without parameters for a number, and asks mpmath for its sign at every turn.
+
+    That is slow and can be wrong, and there is no option against it. A worker has one thread, so we switch it off.
+    """
+    before, ExprWithLimits.is_number = ExprWithLimits.is_number, False
+    try:
+        return function(*args)
+    finally:
+        ExprWithLimits.is_number = before

@@ -52,6 +52,14 @@ class Kink:
     above: sp.Expr
 
 
+def with_cases(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Maxima, minima and steps in x as cases, which `first_kink` can split."""
+    return f.replace(
+        lambda part: isinstance(part, sp.Max | sp.Min | sp.Heaviside) and part.has(x),
+        lambda part: part.rewrite(sp.Piecewise, deep=False),
+    )
+
+
 def first_kink(f: sp.Expr, x: sp.Symbol) -> Kink | None:
     """A place where an absolute value, a sign or a test switches. Its argument must be linear in x."""
     switches = sorted((part for part in f.atoms(sp.Abs, sp.sign, Relational) if part.has(x)), key=sp.default_sort_key)
