@@ -8,22 +8,45 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import Application
 from sympy.core.relational import Relational
 
-EVALUATING = (sp.Add, sp.Mul, sp.Pow, Application, Relational, ExprWithLimits)
+EVALUATING = (sp.Add, sp.Mul, sp.Pow, Application, Relational, ExprWithLimits, sp.Derivative, sp.Limit, sp.Subs)
 
 
 def unevaluated(head: Any, args: Sequence[sp.Basic]) -> sp.Basic:
-    """`head(*args)` and nothing more. The limits of an integral, sum, product or root are `Tuple`s."""
-    if issubclass(head, ExprWithLimits):
-        bound = sp.Expr.__new__(head, *args)
-        bound.is_commutative = args[0].is_commutative
-        return bound
-    if head in (sp.Add, sp.Mul):
-        return head._from_args(tuple(args))
+    """`head(*args)` and nothing more. Limits, orders of derivatives, and the variables and points of `Subs` are tuples.
+
+    >>> x = sp.Symbol("x")
+    >>> unevaluated(sp.Derivative, [x**2, sp.Tuple(x, 0)]).args
+    (x**2, (x, 0))
+    """
+    if head in (sp.Add, sp.Mul) and len(args) < 2:
+        return args[0] if args else head.identity
+    if head in (sp.Add, sp.Mul, sp.Pow) or issubclass(head, ExprWithLimits):
+        return bare(head, *(sp.sympify(arg, strict=True) for arg in args), is_commutative=True)
+    if head is sp.Subs:  # SymPy compares these by `_expr`, and its constructor evaluates the body to get that.
+        return bare(head, *args, _expr=bare(_Sealed, parts=tuple(args)))
+    if head in (sp.Derivative, sp.Limit):
+        return bare(head, *args)
     if head in (sp.betainc, sp.betainc_regularized):  # Their constructors take no `evaluate`.
         return sp.Function.__new__(head, *args, evaluate=False)
-    if issubclass(head, EVALUATING):
-        return head(*args, evaluate=False)
-    return head(*args)
+    return head(*args, evaluate=False) if issubclass(head, EVALUATING) else head(*args)
+
+
+def bare(head: Any, *args: Any, **attributes: Any) -> Any:
+    """A node without its constructor: nothing is checked, and `attributes` are those that it would have set."""
+    node = sp.Basic.__new__(head, *args)
+    for name, attribute in attributes.items():
+        setattr(node, name, attribute)
+    return node
+
+
+class _Sealed(sp.Atom):
+    """Equal where its parts are, which SymPy's traversals do not reach."""
+
+    __slots__ = ("parts",)
+    parts: tuple[sp.Basic, ...]
+
+    def _hashable_content(self) -> tuple[sp.Basic, ...]:
+        return self.parts
 
 
 def replaced(expr: sp.Basic, replacements: dict[sp.Basic, sp.Basic]) -> sp.Basic:

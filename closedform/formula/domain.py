@@ -107,11 +107,25 @@ class Domain:
     def _compared(self, left: sp.Expr, right: sp.Expr, sign: str) -> list[tuple[Constraint, ...]]:
         if sign == "==" and (branches := self._complex_branches(left, right)):
             return branches
+        if sign == "!=" and isinstance(left, sp.floor) and left.args[0] == right and self._split:
+            return self._not_whole(lower(right, self._split))
         sides = [lower(side, self._split) for side in (left, right)]
         first, second = ({tree.INFINITY: 1, tree.MINUS_INFINITY: -1}.get(side, 0) for side in sides)
         if (first or second) and not any(part.op in tree.BINDERS for side in sides for part in tree.subtrees(side)):
             return [()] if (first > second) - (first < second) in SIGNS[sign] else []
-        return [(Constraint(_in_parts(sides[0] - sides[1]), frozenset(SIGNS[sign])),)]
+        real = () if sign in ("==", "!=") else (*self._being_real(left), *self._being_real(right))
+        return [(*real, Constraint(_in_parts(sides[0] - sides[1]), frozenset(SIGNS[sign])))]
+
+    def _not_whole(self, number: Node) -> list[tuple[Constraint, ...]]:
+        """floor(z) != z, which also holds off the real line, where floor has no value."""
+        re, im = (_in_parts(tree.call(part, number)) for part in (tree.RE, tree.IM))
+        fractional = (Constraint(re - tree.call(tree.FLOOR, re), frozenset({1})),)
+        return [fractional, (Constraint(im, frozenset({-1, 1})),)] if im.free else [fractional]
+
+    def _being_real(self, side: sp.Expr) -> tuple[Constraint, ...]:
+        """The equation that makes a side real, if it is linear in complex variables. Drawing would never meet it."""
+        part = _in_parts(tree.call(tree.IM, lower(side, self._split))) if self._split else tree.ZERO
+        return (Constraint(part, frozenset({0})),) if part.free and part.data is not tree.IM else ()
 
     def _complex_branches(self, left: sp.Expr, right: sp.Expr) -> list[tuple[Constraint, ...]]:
         """An equation that is rational in a complex variable fixes both of its parts, on each root."""

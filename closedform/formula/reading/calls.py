@@ -13,11 +13,12 @@ from sympy.core.symbol import Str
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.functions.special.hyper import TupleArg
 
-from closedform.formula import functions, printing, special
+from closedform.formula import functions, special
+from closedform.formula.build import bare, unevaluated
 from closedform.formula.inert import MATRIX_OPERATIONS, Entries, Expectation
 from closedform.formula.names import free_names
 from closedform.formula.reading import nodes
-from closedform.formula.reading.nodes import applied, bare, value, variable
+from closedform.formula.reading.nodes import applied, value, variable
 from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import Unreadable
 
@@ -87,12 +88,12 @@ def _range(limit: Any) -> sp.Tuple:
 
 
 def over_ranges(head: Any, body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
-    return nodes.commutative(head, value(body), *map(_range, (first, *others)))
+    return unevaluated(head, [value(body), *map(_range, (first, *others))])
 
 
 def integral(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
     limits = [sp.Tuple(limit) if isinstance(limit, sp.Symbol) else _range(limit) for limit in (first, *others)]
-    return nodes.commutative(sp.Integral, value(body), *limits)
+    return unevaluated(sp.Integral, [value(body), *limits])
 
 
 def limit(body: sp.Basic, name: sp.Basic, point: sp.Basic, direction: Any = "+-") -> sp.Expr:
@@ -101,7 +102,7 @@ def limit(body: sp.Basic, name: sp.Basic, point: sp.Basic, direction: Any = "+-"
     if variable(name).name in free_names(value(point)):
         raise Unreadable(f"the point that {name} tends to cannot depend on {name}")
     side = {sp.oo: "-", -sp.oo: "+"}.get(point, direction)
-    return bare(sp.Limit, value(body), name, point, sp.Symbol(side))
+    return unevaluated(sp.Limit, [value(body), name, point, sp.Symbol(side)])
 
 
 def derivative(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
@@ -112,7 +113,7 @@ def derivative(body: sp.Basic, first: Any, *others: Any) -> sp.Expr:
             orders[-1] = _order(previous, by)
         else:
             orders.append(_order(*_entries(by, "(variable, order)", 2)) if isinstance(by, sp.Tuple) else _order(by))
-    return bare(sp.Derivative, value(body), *orders)
+    return unevaluated(sp.Derivative, [value(body), *orders])
 
 
 def _order(by: Any, order: sp.Basic = sp.S.One) -> sp.Tuple:
@@ -125,9 +126,7 @@ def substitution(body: sp.Basic, names: Any, points: Any) -> sp.Expr:
     names, points = (part if type(part) is sp.Tuple else bare(sp.Tuple, part) for part in (names, points))
     if not 0 < len(set(map(variable, names))) == len(names) == len([value(point) for point in points]):
         raise Unreadable("Subs needs one value for each of its variables")
-    node = bare(sp.Subs, value(body), names, points)
-    node._expr = sp.Symbol(printing.text(node))  # What SymPy compares. Its constructor evaluates the body for that.
-    return node
+    return unevaluated(sp.Subs, [value(body), names, points])
 
 
 def derivative_at(function: Callable[[sp.Expr], sp.Expr], point: sp.Expr, order: sp.Expr) -> sp.Expr:
@@ -156,9 +155,7 @@ def hypergeometric(upper: Any, lower: Any, z: sp.Basic) -> sp.Expr:
 
 def extreme(head: Any, first: Any, second: Any, *others: Any) -> sp.Expr:
     args = [value(arg) for arg in (first, second, *others)]
-    node = bare(head, *args)
-    node._argset = frozenset(args)
-    return node
+    return bare(head, *args, _argset=frozenset(args))
 
 
 def matrix(rows: Any, first: Any = None, second: Any = None) -> sp.Expr:

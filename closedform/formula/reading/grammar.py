@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from closedform.formula.build import bare
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.tokens import Cursor, Token
@@ -89,7 +90,7 @@ class Grammar(Cursor):
         inner = self.peek().text
         if self.token.text == "[" and self.peek(2).text == "(" and _is_family(inner):
             self.take()
-            return nodes.bare(sp.Tuple, *self.items("]", self.family))
+            return bare(sp.Tuple, *self.items("]", self.family))
         return self.statement()
 
 

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from closedform.formula.build import bare, unevaluated
 from closedform.formula.limits import MAX_COPIED_NODES, MAX_NUMBER_DIGITS
 from closedform.formula.names import walk
 from closedform.formula.reading.tokens import Unreadable
@@ -25,21 +26,8 @@ class Chain(sp.Tuple):
 STATEMENTS = (Relational, BooleanFunction, BooleanAtom, Chain)
 
 
-def bare(head: Any, *args: Any) -> Any:
-    return sp.Basic.__new__(head, *args)
-
-
-def commutative(head: Any, *args: sp.Basic) -> sp.Expr:
-    """A node of a class that stores `is_commutative`: a sum, product or power, or one with limits."""
-    node = sp.Basic.__new__(head, *args)
-    node.is_commutative = True
-    return node
-
-
 def applied(head: Any, *args: sp.Basic) -> sp.Expr:
-    node = sp.Basic.__new__(head, *args)
-    node.nargs = _arities(head)
-    return node
+    return bare(head, *args, nargs=_arities(head))
 
 
 @cache
@@ -79,17 +67,17 @@ def number(literal: str) -> sp.Rational:
 
 
 def total(terms: Sequence[sp.Basic]) -> sp.Expr:
-    return terms[0] if len(terms) == 1 else commutative(sp.Add, *map(value, terms))
+    return terms[0] if len(terms) == 1 else unevaluated(sp.Add, [*map(value, terms)])
 
 
 def product(factors: Sequence[sp.Basic]) -> sp.Expr:
-    return factors[0] if len(factors) == 1 else commutative(sp.Mul, *map(value, factors))
+    return factors[0] if len(factors) == 1 else unevaluated(sp.Mul, [*map(value, factors)])
 
 
 def power(base: sp.Basic, exponent: sp.Basic) -> sp.Expr:
     if base is sp.E:
         return applied(sp.exp, value(exponent))
-    return commutative(sp.Pow, value(base), value(exponent))
+    return unevaluated(sp.Pow, [value(base), value(exponent)])
 
 
 def negative(node: sp.Basic) -> sp.Expr:
@@ -149,9 +137,7 @@ def connected(head: Any, parts: Sequence[sp.Basic]) -> sp.Basic:
     conditions = [condition(part) for part in parts]
     if len(conditions) == 1:
         return conditions[0]
-    node = bare(head, *conditions)
-    node._argset = frozenset(conditions)
-    return node
+    return bare(head, *conditions, _argset=frozenset(conditions))
 
 
 def finished(node: Any) -> sp.Basic:

@@ -24,17 +24,27 @@ _WORD = "|".join([*_SIGNS, *_SYNONYMS, *(f"{kind}s?" for kind in _KINDS), "numbe
 _DECLARATION = re.compile(rf"(.+?)(?: (?:is|are))?(?: an?(?= ))??((?: (?:{_WORD}))+)")
 _NUMBER_SETS = {"R": "real", "Z": "integer", "C": "complex", "N": "integer"}
 _SET_SIGNS = {"+": "positive", ">0": "positive", "-": "negative", "<0": "negative", ">=0": "nonnegative"}
+_SET_SIGNS |= {"<=0": "nonpositive"}
+_RAYS = {">=": "[{}, oo)", ">": "({}, oo)", "<=": "(-oo, {}]", "<": "(-oo, {})"}
+_RUNS = {"positive": (1, "<"), "nonnegative": (0, "<"), "negative": (-1, ">"), "nonpositive": (0, ">")}
 _NATURALS = {"": "positive", "*": "positive", "0": "nonnegative"}  # Without a mark, N starts at 1.
 _RELATION = re.compile(
-    r"[<>=!]=|[<>=≤≥≠⩽⩾∈~∼]|\\(?:[lgn]eq?(?:slant)?|[lg]t|in|sim)(?![A-Za-z])|\bin\b|^(?:Eq|Ne|[LG][te]|And|Or|Not)\("
+    r"[<>=!]=|[<>=≤≥≠⩽⩾∈∉~∼]|\\(?:[lgn]eq?(?:slant)?|[lg]t|in|sim)(?![A-Za-z])|\bin\b|^(?:Eq|Ne|[LG][te]|And|Or|Not)\("
 )
 _DIRECTED = re.compile(r"[<>≤≥⩽⩾]|\\[lg][et]")
 _MEMBER = re.compile(r"(.+?)(?:\\in(?![A-Za-z])|∈| in )(.+)")
+_OUTSIDER = re.compile(r"(.+?)∉(.+)")
+_WITHOUT = re.compile(r"(.+?)(?:\\(?:setminus|backslash|smallsetminus)|∖)(.+)")
+_BOUNDED_SET = re.compile(r"(.)(>=|<=|>|<)(-?[0-9]{1,9})")
 _LAW = re.compile(r"([^<>=]+?)(?:\\sim(?![A-Za-z])|[~∼])([^<>]+\))")
 _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _LISTING = re.compile(r"([^<>=!]+?)(=|!=|≠|\\neq?(?![A-Za-z])|(?:\\in|∈| in )(?= ?\\?\{))([^<>=]+)")
 _TIDYING = (
     (r"\\(?:text|textrm|mbox|hbox) ?\{([^{}]*)\}|\\mathrm ?\{ ?(" + _WORD + r") ?\}", r" \1\2 "),
+    (r"\\mathbin ?\{\\operatorname ?\{(and|or)\}\}", r" \1 "),
+    (r"\\land(?![A-Za-z])", " and "),
+    (r"\\notin(?![A-Za-z])|\\not ?\\in(?![A-Za-z])| not in ", " ∉ "),
+    (r"(?<=[RZNC]) \\ (?=\\?\{)", " ∖ "),
     (r"\$|\\[()\[\]]|\\[,;:! ]|\\q?quad|\\(?:left|right|[bB]igg?[lr]?)(?=[][()]|\\[{}])", " "),
     (r"non-(?=negative|positive|zero)", "non"),
     (r"\s+", " "),
@@ -51,6 +61,7 @@ class Phrase:
     domain: str = ""
     members: tuple[str, ...] = ()
     beyond: tuple[int, str] | None = None  # A run of whole numbers to avoid.
+    outside: str = ""  # An interval to avoid.
     family: str = ""
     relation: str = ""
 
@@ -63,6 +74,8 @@ class Phrase:
                 yield nodes.connected(sp.Or, [nodes.chain([read(subject), read(one)], ["="]) for one in self.members])
             if self.beyond:
                 yield _avoiding(read(subject), *self.beyond)
+            if self.outside:
+                yield _outside(read(subject), self.outside, read)
             if self.domain:
                 yield _within(read(subject), self.domain, read)
 
@@ -116,6 +129,12 @@ def _parts(text: str) -> list[str]:
 
 
 def _phrases(clause: str, entry: str) -> list[Phrase]:
+    if len(conjuncts := _conjuncts(clause)) > 1:
+        return [phrase for conjunct in conjuncts for phrase in _phrases(conjunct, entry)]
+    if match := _OUTSIDER.fullmatch(clause):
+        return _excluded(_subjects(match[1]), match[2].strip(), entry)
+    if (match := _MEMBER.fullmatch(clause)) and (sets := _WITHOUT.fullmatch(match[2])):
+        return _phrases(f"{match[1]} ∈ {sets[1].strip()}", entry) + _phrases(f"{match[1]} ∉ {sets[2]}", entry)
     if (match := _LISTING.fullmatch(clause)) and len(values := _parts(_unbraced(match[3]))) > 1:
         return _listed(_subjects(match[1]), values, match[2].strip() not in ("=", r"\in", "∈", "in"), entry)
     if (match := _DECLARATION.fullmatch(clause)) and not _RELATION.search(clause):
@@ -123,9 +142,28 @@ def _phrases(clause: str, entry: str) -> list[Phrase]:
     if match := _LAW.fullmatch(clause):
         return [Phrase(_subjects(match[1]), family=match[2].strip())]
     if match := _MEMBER.fullmatch(clause):
-        words = _number_set(match[2])
-        return [Phrase(_subjects(match[1]), words, domain="" if words else match[2].strip())]
+        return [Phrase(_subjects(match[1]), *_set(match[2].strip()))]
     return [Phrase(relation=relation) for relation in _for_each_subject(clause, entry)]
+
+
+def _conjuncts(clause: str) -> list[str]:
+    """The parts of "n in Z and x > 0". Relations alone are left to the grammar, which also knows "or"."""
+    parts = [part.strip() for part in clause.split(" and ")]
+    declares = any(pattern.fullmatch(part) for part in parts for pattern in (_MEMBER, _OUTSIDER, _DECLARATION))
+    return parts if declares and " or " not in clause and all(map(_is_complete, parts)) else [clause]
+
+
+def _excluded(subjects: tuple[str, ...], excluded: str, entry: str) -> list[Phrase]:
+    if _unbraced(excluded) != excluded:
+        return _listed(subjects, _parts(_unbraced(excluded)), True, entry)
+    words, interval = _set(excluded)
+    if not words:
+        return [Phrase(subjects, outside=interval)]
+    if words == ("integer",) and not interval:
+        return [Phrase(subjects, beyond=(0, ""))]
+    if words[0] != "integer" or interval or words[1] not in _RUNS:
+        raise InputError(f"Cannot read the set to avoid in {entry!r}. List it, as in {{0, -1, ...}}.")
+    return [Phrase(subjects, beyond=_RUNS[words[1]])]
 
 
 def _for_each_subject(clause: str, entry: str) -> list[str]:
@@ -145,15 +183,18 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(word for word in words.split() if word != "number") or ("real",)
 
 
-def _number_set(text: str) -> tuple[str, ...]:
-    """The words for a set such as R, ℕ₀ or \\mathbb{Z}^+."""
+def _set(written: str) -> tuple[tuple[str, ...], str]:
+    """The words for a set such as R, ℕ₀ or \\mathbb{Z}_{>1}, and the interval that it lies in or is."""
+    text = re.sub(r"\\leq?|≤", "<=", written)
     text = re.sub(r"\\geq?|≥", ">=", unicodedata.normalize("NFKC", text).replace(r"\ast", "*").replace("−", "-"))
     text = re.sub(r"\\math(?:bb|bf|rm)|[{}^_ ]", "", text)
     kind, mark = _NUMBER_SETS.get(text[:1]), text[1:]
     sign = (_SET_SIGNS | _NATURALS if text[:1] == "N" else _SET_SIGNS).get(mark)
+    if kind and not sign and (bounded := _BOUNDED_SET.fullmatch(text)):
+        return (kind,), _RAYS[bounded[2]].format(bounded[3])
     if not kind or (mark and not sign):
-        return ()
-    return (kind, sign) if sign else (kind,)
+        return (), written
+    return (kind, sign) if sign else (kind,), ""
 
 
 def _unbraced(text: str) -> str:
@@ -179,9 +220,16 @@ def _listed(subjects: tuple[str, ...], values: list[str], excluded: bool, entry:
 
 
 def _avoiding(subject: sp.Basic, first: int, side: str) -> sp.Basic:
-    """Not a whole number from `first` on: it lies on the other `side`, or is not whole."""
+    """Not a whole number from `first` on: it lies on the other `side`, if there is one, or is not whole."""
     fractional = nodes.chain([calls.call("floor", [subject]), subject], ["!="])
-    return nodes.connected(sp.Or, [nodes.chain([subject, sp.Integer(first)], [side]), fractional])
+    return nodes.connected(sp.Or, [*([nodes.chain([subject, sp.Integer(first)], [side])] if side else []), fractional])
+
+
+def _outside(subject: sp.Basic, interval: str, read: Reader) -> sp.Basic:
+    """Not in the interval. That includes every number that is not real."""
+    unreal = nodes.chain([calls.call("im", [subject]), sp.S.Zero], ["!="])
+    inside = nodes.connected(sp.And, _within(subject, interval, read).args or [sp.true])
+    return nodes.connected(sp.Or, [unreal, calls.call("Not", [inside])])
 
 
 def _described(subject: sp.Basic, word: str) -> sp.Basic:

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from closedform.formula.build import bare
 from closedform.formula.names import INDEX_LETTERS, SHAPES, free_names, is_letter
 from closedform.formula.reading import calls, nodes, pasted
 from closedform.formula.reading.grammar import RADICAL
@@ -117,7 +118,7 @@ class PlainParser(Handwriting):
         raise self.unexpected("a value")
 
     def _tuple(self, items: list[Any]) -> sp.Tuple:
-        return nodes.bare(sp.Tuple, *(nodes.value(item) if isinstance(item, str) else item for item in items))
+        return bare(sp.Tuple, *(nodes.value(item) if isinstance(item, str) else item for item in items))
 
     def arguments(self, closer: str, item: Any = None) -> list[Any]:
         outer, self.in_bars = self.in_bars, False

@@ -1,33 +1,21 @@
 """Free and bound variables, and substitution that captures none."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
-from typing import Any
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from closedform.formula.build import unevaluated
-from closedform.formula.reading.calls import substitution
-from closedform.formula.reading.nodes import bare, commutative
 
 Values = Mapping[sp.Basic, sp.Basic]
-
-
-def rebuilt(head: Any, args: Sequence[sp.Basic]) -> sp.Basic:
-    """`unevaluated`, without SymPy's slow constructors for derivatives, limits and substitutions."""
-    if head is sp.Subs:
-        return substitution(*args)
-    if head in (sp.Add, sp.Mul, sp.Pow) and len(args) > 1:
-        return commutative(head, *args)
-    return bare(head, *args) if head in (sp.Derivative, sp.Limit, sp.Tuple) else unevaluated(head, args)
 
 
 def mapped(expr: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
     """`expr` with `change` applied to each argument, and nothing evaluated."""
     args = [change(arg) for arg in expr.args]
-    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else rebuilt(expr.func, args)
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else unevaluated(expr.func, args)
 
 
 @lru_cache(maxsize=2**14)
@@ -35,7 +23,7 @@ def nested(expr: sp.Basic) -> sp.Basic:
     """`expr` with one variable to each integral, sum and product, as the other functions here expect."""
     expr = mapped(expr, nested)
     if isinstance(expr, ExprWithLimits) and len(expr.args) > 2:
-        return rebuilt(expr.func, [nested(rebuilt(expr.func, expr.args[:-1])), expr.args[-1]])
+        return unevaluated(expr.func, [nested(unevaluated(expr.func, expr.args[:-1])), expr.args[-1]])
     return expr
 
 
@@ -58,10 +46,10 @@ def outside(binder: sp.Basic) -> tuple[sp.Basic, ...]:
 def rebound(binder: sp.Basic, body: sp.Basic, variables: list[sp.Basic], limits: list[sp.Basic]) -> sp.Basic:
     """A binder of the same kind, from new parts."""
     if isinstance(binder, ExprWithLimits):
-        return rebuilt(binder.func, [body, sp.Tuple(*variables, *limits)])
+        return unevaluated(binder.func, [body, sp.Tuple(*variables, *limits)])
     if isinstance(binder, sp.Limit):
-        return rebuilt(sp.Limit, [body, *variables, *limits, binder.args[3]])
-    return rebuilt(sp.Subs, [body, sp.Tuple(*variables), sp.Tuple(*limits)])
+        return unevaluated(sp.Limit, [body, *variables, *limits, binder.args[3]])
+    return unevaluated(sp.Subs, [body, sp.Tuple(*variables), sp.Tuple(*limits)])
 
 
 @lru_cache(maxsize=2**16)
@@ -142,4 +130,4 @@ def _under_derivative(derivative: sp.Derivative, values: Values) -> sp.Basic:
     names = {variable: fresh(variable, taken) for variable in variables}
     inner = mapped(derivative, lambda arg: substituted(arg, {**values, **names}))
     points = [values.get(variable, variable) for variable in names]
-    return rebuilt(sp.Subs, [inner, sp.Tuple(*names.values()), sp.Tuple(*points)]) if names else inner
+    return unevaluated(sp.Subs, [inner, sp.Tuple(*names.values()), sp.Tuple(*points)]) if names else inner

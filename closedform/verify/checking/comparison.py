@@ -132,7 +132,7 @@ class _Question:
             reason = f"the {'left' if unreal[0] is values[0] else 'right'} side is not a real number"
             return Comparison(Outcome.FAILS, reason, 0, *_shown(*values), rigorous=evaluator.evidence.rigorous), 0
         gap = evaluator.value(self.left - self.right)
-        if gap.is_zero() or not balls.has_zero(gap):
+        if gap.is_zero() or gap.abs_lower() > gap.rad():  # A blurred real part casts doubt on the imaginary one.
             return self._told_apart(gap, values, evaluator), 0
         return self._tied(values, evaluator, digits)
 

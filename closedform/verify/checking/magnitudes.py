@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gmpy2 import mpq
 from sympy.core.relational import Relational
@@ -11,12 +11,15 @@ from sympy.core.relational import Relational
 from closedform.formula import balls, tree
 from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.functions import BOUNDED, DISK
+from closedform.formula.functions import BOUNDED, DISK, Function
 from closedform.formula.lowering import by_rule, lower
 from closedform.formula.tree import Node, Op
+from closedform.verify.checking.places import Places
 
 LARGE_ARGUMENT = 4  # In bits. Beyond it a function's asymptotic form tells how close to a constant it is.
 SHORT_NUMBER = 4  # Digits. A fraction p/q can match a constant to as many digits as p and q have together.
+PLAIN_BITS = 16  # Sizes inside an integral or sum are rough, and the guard digits cover a term this far down.
+ROUGH_BITS = 64
 _HUGE = 10**15
 
 
@@ -71,7 +74,8 @@ def hidden_digits(node: Node, evaluator: Evaluator) -> int:
     >>> hidden_digits(lower(read("log(pi + 10**-500)")), Evaluator(64))
     500
     """
-    bits = max((_hidden_bits(part, evaluator) for part in _evaluated_parts(node, evaluator, set())), default=0)
+    parts = _evaluated_parts(node, evaluator, set())
+    bits = max((_hidden_bits(part, evaluator) for part in parts if not part.free), default=0)
     return round(min(bits, _HUGE) * math.log10(2))
 
 
@@ -91,34 +95,89 @@ def _taken(cases: Node, evaluator: Evaluator) -> list[Node]:
     return [cases.args[3 if evaluator.value(test).real > 0 else 1]]
 
 
-def _hidden_bits(node: Node, evaluator: Evaluator) -> int:
-    if node.op is Op.ADD:  # Inside an integral only the coefficients can be compared.
-        terms = [(0 if arg.free else log_size(arg, evaluator), weight) for arg, weight in node.terms()]
-        sizes = [
-            size + _log_size_of(weight) for size, weight in [*terms, (0, node.data)] if weight and size is not None
-        ]
-        return max(sizes, default=0) - min(sizes, default=0)
-    if node.free:
-        return 0
-    if node.op is Op.INTEGRAL:  # An end at 10^400 is all but infinite.
-        return max(abs(log_size(end, evaluator) or 0) for end in node.args[1:])
+def _hidden_bits(node: Node, evaluator: Evaluator) -> float:
+    if node.op in tree.BINDERS:
+        return _Body(node, evaluator, log_size(node, evaluator)).hidden_bits()
+    return max((bits for bits in _depths(node, node.args, evaluator) if bits is not None), default=0)
+
+
+def _depths(node: Node, args: Sequence[Node], evaluator: Evaluator) -> list[int | None]:
+    """How many bits below the value of an operation on these constants each of its terms first shows."""
+    if node.op is Op.ADD:
+        terms = [(log_size(arg, evaluator), weight) for arg, weight in zip(args, node.weights, strict=True)]
+        terms += [(0, node.data)] if node.data else []
+        sizes = [None if size is None else size + _log_size_of(weight) for size, weight in terms]
+        largest = max((size for size in sizes if size is not None), default=0)
+        return [None if size is None else largest - size for size in sizes]
     if node.op is Op.POWER:
-        return -min(log_size(node.args[1], evaluator) or 0, 0)
+        return [-min(log_size(args[1], evaluator) or 0, 0)]
     if node.op is not Op.CALL or node.data is tree.LOG or node.data is tree.ABS:
-        return 0
-    size = log_size(node.args[node.data.main], evaluator) or 0
-    return -2 * size if size < 0 else _saturated_bits(node, evaluator) if size > LARGE_ARGUMENT else 0
+        return []
+    size = log_size(args[node.data.main], evaluator) or 0
+    return [-2 * size if size < 0 else _saturated_bits(node.data, args, evaluator) if size > LARGE_ARGUMENT else 0]
 
 
-def _saturated_bits(call: Node, evaluator: Evaluator) -> int:
+class _Body:
+    """The body of an integral, sum or limit, in which each term counts at the place where it matters most."""
+
+    def __init__(self, binder: Node, evaluator: Evaluator, size: int | None) -> None:
+        self.binder, self.body, self.places = binder, binder.args[0], Places(binder, evaluator)
+        self.rough = Evaluator(ROUGH_BITS)  # It takes no inner integrals, which cost too much.
+        self.size = cache(lambda place: log_size(self.places.at(self.body, place), self.rough))
+        self.depths = cache(lambda part, place: _depths(part, self.places.arguments(part, place), self.rough))
+        self.whole = size if size is not None else self._largest(self.places.grid)
+
+    def hidden_bits(self) -> float:
+        parts = [part for part in tree.subtrees(self.body, self.binder.data) if len(part.free) == 1]
+        ends = self.binder.args[1:] if self.places.is_range else ()
+        terms = map(self._in_part, parts if self.places.grid else ())
+        bits = max([self._after_first_term(), *map(self._beyond, ends), *terms])
+        return bits if bits > PLAIN_BITS else 0
+
+    def _largest(self, places: Sequence[mpq]) -> int:
+        return max((size for size in map(self.size, places) if size is not None), default=0)
+
+    def _below_whole(self, place: mpq) -> int:
+        size = self.size(place)
+        return 0 if size is None or not self.places.is_range else max(self.whole - size, 0)
+
+    def _in_part(self, part: Node) -> float:
+        first = self.places.grid[0]
+        if part.op in tree.BINDERS:
+            inner = self.places.at(part, first)
+            return _Body(inner, self.rough, None).hidden_bits() if inner.op in tree.BINDERS else 0
+        return max((self._in_term(part, term) for term in range(len(self.depths(part, first)))), default=0)
+
+    def _in_term(self, part: Node, term: int) -> float:
+        def bits(place: mpq) -> float:
+            depth = self.depths(part, place)[term]
+            return math.inf if depth is None else depth + self._below_whole(place)
+
+        least = self.places.least(bits, PLAIN_BITS)
+        return 0 if least == math.inf else least
+
+    def _after_first_term(self) -> int:
+        """A series can be all but its largest term."""
+        sizes = sorted(size for size in map(self.size, self.places.first_terms) if size is not None)
+        return sizes[-1] - sizes[-2] if len(sizes) > 1 else 0
+
+    def _beyond(self, end: Node) -> int:
+        """A range that ends at 10^400, or far out in a tail, is all but infinite."""
+        if (distance := log_size(end, self.rough)) is None:
+            return 0
+        size = log_size(tree.substitute(self.body, {self.binder.data: end}), self.rough)
+        return max(abs(distance) if self.binder.op is Op.INTEGRAL else 0, 0 if size is None else self.whole - size)
+
+
+def _saturated_bits(function: Function, args: Sequence[Node], evaluator: Evaluator) -> int:
     """erf(30) is 1 - erfc(30), which hides 393 digits."""
-    z = evaluator.value(call.args[call.data.main])
-    rule = call.data.large if z.real > 0 else call.data.reflection
+    z = evaluator.value(args[function.main])
+    rule = function.large if z.real > 0 else function.reflection
     if not rule or not z.imag.is_zero():
         return 0
-    form = _without_bounds(by_rule(call.data, rule, call.args))
+    form = _without_bounds(by_rule(function, rule, tuple(args)))
     sums = [form, *(arg for arg in form.args if form.op in (Op.ADD, Op.MUL))]
-    return max(_hidden_bits(part, evaluator) if part.op is Op.ADD or z.real < 0 else 0 for part in sums)
+    return int(max(_hidden_bits(part, evaluator) if part.op is Op.ADD or z.real < 0 else 0 for part in sums))
 
 
 def _without_bounds(form: Node) -> Node:

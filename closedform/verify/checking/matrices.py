@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import sympy as sp
 
+from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError, Undecided
 from closedform.formula.inert import MATRIX_OPERATIONS, Entries
-from closedform.verify.checking.binding import rebuilt
 
 LARGEST_DETERMINANT = 6  # Written out, a determinant grows like the factorial of its size.
 LARGEST_POWER = 12
@@ -50,13 +50,13 @@ def entrywise(change: Callable[[sp.Expr], sp.Expr], value: Value) -> Value:
 
 
 def added(terms: Iterable[sp.Expr]) -> sp.Expr:
-    return rebuilt(sp.Add, [term for term in terms if term is not sp.S.Zero])
+    return unevaluated(sp.Add, [term for term in terms if term is not sp.S.Zero])
 
 
 def multiplied(*factors: sp.Expr) -> sp.Expr:
     if any(factor is sp.S.Zero for factor in factors):
         return sp.S.Zero
-    return rebuilt(sp.Mul, [factor for factor in factors if factor is not sp.S.One])
+    return unevaluated(sp.Mul, [factor for factor in factors if factor is not sp.S.One])
 
 
 def conformed(values: Sequence[Value], purpose: str) -> list[Grid]:
@@ -169,7 +169,7 @@ def power(base: Value, exponent: sp.Expr) -> Value:
     """A whole power of a square matrix, or any power of a diagonal one."""
     rows = _square(base, "powers")
     if _is_diagonal(rows):
-        return diag(*(rebuilt(sp.Pow, [row[i], exponent]) for i, row in enumerate(rows)))
+        return diag(*(unevaluated(sp.Pow, [row[i], exponent]) for i, row in enumerate(rows)))
     if not exponent.is_Integer or abs(exponent) > LARGEST_POWER:
         raise Undecided(f"only whole powers up to {LARGEST_POWER} of a full matrix are worked out")
     factor = _adjugate_over_determinant(base) if exponent < 0 else base
@@ -178,7 +178,7 @@ def power(base: Value, exponent: sp.Expr) -> Value:
 
 def _adjugate_over_determinant(value: Value) -> Value:
     minor, every = _minors(value, "inverse"), tuple(range(len(grid(value).rows)))
-    reciprocal = rebuilt(sp.Pow, [minor(every, every), sp.S.NegativeOne])
+    reciprocal = unevaluated(sp.Pow, [minor(every, every), sp.S.NegativeOne])
 
     def entry(i: int, j: int) -> sp.Expr:
         return multiplied(_sign(i + j), minor(_without(every, j), _without(every, i)), reciprocal)

@@ -3,8 +3,9 @@
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from closedform.formula.build import unevaluated
 from closedform.formula.inert import MATRIX_OPERATIONS
-from closedform.verify.checking.binding import mapped, rebuilt
+from closedform.verify.checking.binding import mapped
 from closedform.verify.checking.definitions import ENTRY
 
 _HEADS = {
@@ -29,11 +30,11 @@ def as_read(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, sp.ZeroMatrix):
         return sp.S.Zero
     if isinstance(expr, sp.MatrixBase):
-        return rebuilt(MATRIX_OPERATIONS["matrix"], [sp.Tuple(*map(as_read, row)) for row in expr.tolist()])
+        return unevaluated(MATRIX_OPERATIONS["matrix"], [sp.Tuple(*map(as_read, row)) for row in expr.tolist()])
     if isinstance(expr, sp.Inverse):
-        return rebuilt(MATRIX_OPERATIONS["inverse"], [as_read(expr.args[0])])
+        return unevaluated(MATRIX_OPERATIONS["inverse"], [as_read(expr.args[0])])
     if isinstance(expr, MatrixElement):  # SymPy counts from 0.
         return ENTRY(as_read(expr.parent), expr.i + 1, expr.j + 1)
     if type(expr) in _HEADS:
-        return rebuilt(_HEADS[type(expr)], [as_read(arg) for arg in expr.args])
+        return unevaluated(_HEADS[type(expr)], [as_read(arg) for arg in expr.args])
     return mapped(expr, as_read)

@@ -25,7 +25,6 @@ from closedform.verify.checking.binding import (
     nodes,
     outside,
     rebound,
-    rebuilt,
     renamed,
     substituted,
 )
@@ -249,7 +248,7 @@ def _picked(matrix: Value, indices: list[int], name: str) -> sp.Expr:
 
 def _differentiated(value: Value, by: Value, order: sp.Integer) -> Value:
     def derivative(entry: sp.Expr, variable: sp.Expr) -> sp.Expr:
-        return rebuilt(sp.Derivative, [entry, sp.Tuple(variable, order)]) if order else entry
+        return unevaluated(sp.Derivative, [entry, sp.Tuple(variable, order)]) if order else entry
 
     if isinstance(by, Grid):
         return matrices.entrywise(lambda variable: derivative(value, variable), by)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from closedform.formula.build import bare
 from closedform.formula.names import free_names, walk
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import functions, letters, operators, scripts
@@ -96,7 +97,7 @@ def integral(p: LatexParser) -> list[Factor]:
     surplus = len(p.differentials) > earlier or _is_differential(p, p.position)
     if stated not in (None, name) or (surplus and not p.integrals):
         raise p.error("the differentials do not match the integral signs", token)
-    node = calls.integral(body, nodes.bare(sp.Tuple, name, *ends) if ends else name)
+    node = calls.integral(body, bare(sp.Tuple, name, *ends) if ends else name)
     outside = frozenset({name.name} - free_names(node))
     return [Factor(operators.merged(node), token, "", outside, True)]
 
@@ -224,4 +225,4 @@ def _differentiated(p: LatexParser, body: sp.Expr, orders: list[tuple[sp.Expr, s
         p.seen.continuous.add(own)
         if own not in used and not body.is_Number and not (used and all(map(p.notation.is_variable, used))):
             p.doubt(f"nothing here depends on {own}: write the function with its argument, as in y({own})", token)
-    return calls.derivative(body, *(nodes.bare(sp.Tuple, *order) for order in orders))
+    return calls.derivative(body, *(bare(sp.Tuple, *order) for order in orders))

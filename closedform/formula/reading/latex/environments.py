@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from closedform.formula.build import bare
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex.terms import Span
 from closedform.formula.reading.latex.vocabulary import CASES, MATRICES, ROW, WIDE
@@ -65,7 +66,7 @@ def _matrix(p: LatexParser, span: Span) -> sp.Basic:
     columns = {p.texts(p.outline(row)).count("&") for row in _split(p, span, (ROW,))}
     if len(columns) > 1 or any(len(row) != max(columns) + 1 for row in rows):
         raise p.error("each row of a matrix needs all of its entries", p.tokens[span.start - 1])
-    return calls.matrix(nodes.bare(sp.Tuple, *(nodes.bare(sp.Tuple, *row) for row in rows)))
+    return calls.matrix(bare(sp.Tuple, *(bare(sp.Tuple, *row) for row in rows)))
 
 
 def _cases(p: LatexParser, span: Span) -> sp.Basic:
@@ -80,7 +81,7 @@ def _case(p: LatexParser, row: Span) -> sp.Tuple:
     if cut is None:
         raise p.error("a case needs a value, then &, then its condition", p.tokens[row.start])
     value = p.value(_stripped(p, range(row.start, cut)))
-    return nodes.bare(sp.Tuple, value, p.within(_stripped(p, range(cut, row.stop)), lambda: _condition(p)))
+    return bare(sp.Tuple, value, p.within(_stripped(p, range(cut, row.stop)), lambda: _condition(p)))
 
 
 def _stripped(p: LatexParser, span: Span) -> Span:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from closedform.formula.build import bare
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import bare_arguments, scripts
 from closedform.formula.reading.latex.scripts import Scripts
@@ -170,7 +171,7 @@ def hypergeometric(p: LatexParser, upper: int, lower: int, found: Scripts, token
     stated = [size for size in (upper, lower, 1) if size]
     if len(values) != upper + lower + 1 or (len(sizes) >= len(stated) and sizes != stated):
         raise p.error(f"this needs {upper} upper and {lower} lower parameters, and then the argument", token)
-    top, bottom = (nodes.bare(sp.Tuple, *row) for row in (values[:upper], values[upper:-1]))
+    top, bottom = (bare(sp.Tuple, *row) for row in (values[:upper], values[upper:-1]))
     return scripts.raised(p, calls.hypergeometric(top, bottom, values[-1]), found.above)
 
 

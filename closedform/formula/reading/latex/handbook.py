@@ -75,8 +75,25 @@ def _with_subscript(p: LatexParser, name: Name) -> sp.Basic | None:
     if (letter == "E" and p.texts(below) == ["1"]) or (letter == "psi" and p.texts(below)[0].isdigit()):
         return functions.known_call(p, "expint" if letter == "E" else "polygamma", [p.value(below)], found, name.token)
     if letter in _BESSEL or (letter in _POLYNOMIALS and _is_degree(p, name, below)):
+        if letter in _POLYNOMIALS and _has_lone_variable(p):
+            _check_index(p, name, rf"\operatorname{{{_POLYNOMIALS[letter]}}}(n, x)", "function")
         return functions.known_call(p, (_BESSEL | _POLYNOMIALS)[letter], [p.value(below)], found, name.token)
     return None
+
+
+def _has_lone_variable(p: LatexParser) -> bool:
+    span = functions.argument_span(p)
+    return functions.is_lone(p, span) and p.tokens[span.start].kind != "digit"
+
+
+def _check_index(p: LatexParser, name: Name, spelled: str, kind: str) -> None:
+    """In statistics H_n and P_n(x) belong to a sample of size n. Then n is nothing but a subscript, or is X_n's too."""
+    texts = p.texts(name.scripts.below or range(0))
+    used = texts[0] in p.known.alone or p.notation.is_variable(texts[0])
+    shared = any(texts in subscripts for subscripts in p.known.subscripts.values())
+    if len(texts) == 1 and texts[0].isalpha() and (not used or (shared and kind == "indexed")):
+        fix = f'write {spelled}, or declare "{name.stem} {kind}"'
+        p.doubt(f"{name.full} may be the handbooks' or your own: {fix}", name.token)
 
 
 def _is_order(p: LatexParser, name: Name, below: Span) -> bool:
@@ -156,6 +173,7 @@ def _harmonic(p: LatexParser, name: Name) -> sp.Basic:
     below, above = name.scripts.below or range(0), name.scripts.above
     if above is not None and functions.is_order(p, above):
         return calls.call("harmonic", [p.value(below), p.value(above)])
+    _check_index(p, name, r"\operatorname{harmonic}(n)", "indexed")
     return scripts.raised(p, calls.call("harmonic", [p.value(below)]), above)
 
 

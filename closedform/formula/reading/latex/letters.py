@@ -220,6 +220,7 @@ def _check_factor(p: LatexParser, name: Name) -> None:
 def _looks_like_function(p: LatexParser, name: Name) -> bool:
     found = name.scripts
     bessel = name.stem == "Y" and found.below is not None and name.full not in ("Y_i", "Y_j")
-    varying = len(p.known.brackets[name.full]) > 1 and found.above is None and found.below is None
+    varying = len(p.known.brackets[name.full]) > 1 or name.stem == "sigma"  # σ(a + bx) is often the logistic function.
+    varying &= found.above is None and found.below is None
     worded = not is_letter(name.stem) or _ends_a_word(p, name)
     return name.stem in _FUNCTION_LIKE or bessel or varying or worded or found.primes > 0

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from closedform.formula.build import bare, unevaluated
 from closedform.formula.names import bound_names, free_names, walk
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import letters, scripts
@@ -37,7 +38,7 @@ def operator(p: LatexParser) -> list[Factor]:
     if token.text == r"\prod":
         _check_last_factors(p, own, names, free_names(ranges[0][2]))
     head = sp.Sum if token.text == r"\sum" else sp.Product
-    limits = [nodes.bare(sp.Tuple, *one) for one in reversed(ranges)]
+    limits = [bare(sp.Tuple, *one) for one in reversed(ranges)]
     node = merged(calls.over_ranges(head, multiplied(own), *limits))
     return [Factor(node, token, "", names.union(*(factor.binds for factor in own)), True), *rest]
 
@@ -45,7 +46,7 @@ def operator(p: LatexParser) -> list[Factor]:
 def merged(node: sp.Expr) -> sp.Expr:
     """A sum of a sum as one node, as SymPy keeps it. The same for products and integrals."""
     body = node.args[0]
-    return nodes.commutative(type(node), *body.args, *node.args[1:]) if type(body) is type(node) else node
+    return unevaluated(type(node), [*body.args, *node.args[1:]]) if type(body) is type(node) else node
 
 
 def _reach(p: LatexParser, names: frozenset[str]) -> tuple[list[Factor], list[Factor]]:

@@ -81,7 +81,18 @@ def _subscripted(p: LatexParser, node: sp.Expr, below: Span, first: Token, mark:
         return calls.call("Max", [node, sp.S.Zero])
     if first.text != "(" or calls.is_matrix(node, p.notation):
         raise p.error("a subscript can follow a name, or round brackets as in Pochhammer's symbol (a)_n", mark)
+    if _may_fall(p, node):
+        fix = r"write \operatorname{rf}(a, n) or \operatorname{ff}(a, n)"
+        p.doubt(f"this may be a rising or a falling factorial, or an entry: {fix}", mark)
     return calls.call("rf", [node, p.value(below)])
+
+
+def _may_fall(p: LatexParser, base: sp.Expr) -> bool:
+    """In counting and in factorial moments, (n)_k and (X)_k fall. Beside Γ or pFq the symbol is Pochhammer's."""
+    if any(token.text == "Gamma" or token.kind == "hyper" for token in p.tokens):
+        return False
+    counts = isinstance(base, sp.Symbol) and base.name in ("k", "m", "n", "x")
+    return counts or any(name.isupper() or name in dict(p.notation.distributions) for name in free_names(base))
 
 
 def raised(p: LatexParser, node: Any, above: Span | None) -> sp.Basic:
