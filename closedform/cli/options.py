@@ -5,6 +5,7 @@ import math
 import os
 from pathlib import Path
 
+from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
 
 
@@ -19,6 +20,11 @@ def add_html(parser: argparse.ArgumentParser) -> None:
 def add_where(parser: argparse.ArgumentParser) -> None:
     text = 'a condition or declaration, such as "x > 0" or "n integer"; may be repeated'
     parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=text)
+
+
+def add_args(parser: argparse.ArgumentParser) -> None:
+    text = 'the function\'s arguments in order, such as "x, a" (default: the variables, sorted by name)'
+    parser.add_argument("--args", metavar="NAMES", help=text)
 
 
 def add_seconds(parser: argparse.ArgumentParser, each: str = "formula") -> None:
@@ -46,3 +52,14 @@ def _seconds(text: str) -> float:
     if not 0 < seconds < math.inf:
         raise argparse.ArgumentTypeError(f"must be a positive number, not {text.strip()!r}")
     return seconds
+
+
+def assignments(words: list[str], option: str, example: str) -> dict[str, str]:
+    """The NAME=VALUE words of an option, by name."""
+    pairs = [[part.strip() for part in word.split("=", 1)] for word in words]
+    for word, pair in zip(words, pairs, strict=True):
+        if len(pair) < 2 or not all(pair):
+            raise InputError(f"{option} takes a name and a value, as in {example}, not {word!r}.")
+        if [other[0] for other in pairs].count(pair[0]) > 1:
+            raise InputError(f"{option} gives {pair[0]} twice.")
+    return {pair[0]: pair[1] for pair in pairs}

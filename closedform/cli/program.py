@@ -19,6 +19,10 @@ from closedform.formula.worker import start_worker
 COMMANDS = (
     "audit",
     "check",
+    "generate",
+    "accuracy",
+    "value",
+    "table",
     "derive",
 )
 DEFAULT_COMMAND = "audit"

@@ -36,11 +36,7 @@ def _cut_tests(node: Node) -> list[Node]:
     """What vanishes where the complex argument of a logarithm or root crosses the negative axis."""
     roots = [base for base, exponent in node.terms() if exponent.denominator != 1] if node.op is Op.MUL else []
     arguments = node.args[:1] if node.data is tree.LOG or node.op is Op.POWER else roots
-    complex_ones = (
-        z
-        for z in arguments
-        if z.free and not z.real and any(part.op is Op.MUL and -tree.ONE in part.args for part in tree.subtrees(z))
-    )
+    complex_ones = (z for z in arguments if z.free and tree.has_imaginary(z))
     return [tree.cases(tree.call(tree.RE, z), tree.call(tree.IM, z), tree.ONE, tree.ONE) for z in complex_ones]
 
 

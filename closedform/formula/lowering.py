@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 from gmpy2 import mpq
@@ -197,6 +197,11 @@ def _ranged(op: Op, body: Any, limits: Sequence[Any], scope: Scope) -> Node:
             terms = [_ranged(op, body, limits[:-1], scope.binding(name, low + k)) for k in range(count)]
             return _combined(op is Op.SUM, terms)
     bound = _unused(name, scope)
+    if (
+        op is Op.INTEGRAL and any(map(tree.has_imaginary, (low, high))) and not (low.risky or high.risky)
+    ):  # A straight path.
+        along = _ranged(op, body, limits[:-1], scope.binding(name, low + (high - low) * tree.variable(bound)))
+        return tree.make(op, bound, (along * (high - low), ZERO, ONE))
     return tree.make(op, bound, (_ranged(op, body, limits[:-1], scope.binding(name, tree.variable(bound))), low, high))
 
 
@@ -337,7 +342,7 @@ def _partial_rule(function: Function, position: int) -> Node | None:
 def to_sympy(node: Node, binders: bool = False) -> sp.Expr | None:
     """The evaluated SymPy form of a tree, if it has one. This can be slow: call it under a time limit.
 
-    Integrals, sums and products have one only with `binders`.
+    Cases, integrals, sums and products have one only with `binders`.
     """
     args = [to_sympy(arg, binders) for arg in node.args]
     if any(arg is None for arg in args):
@@ -356,6 +361,11 @@ def to_sympy(node: Node, binders: bool = False) -> sp.Expr | None:
             return sp.Mul(*map(sp.Pow, args, weights))
         case Op.POWER:
             return sp.Pow(*args)
+        case Op.CALL if node.data.head is special.rgamma:
+            return 1 / sp.gamma(*args)
+        case Op.CASES if binders:
+            test, negative, zero, positive = cast(list[sp.Expr], args)
+            return sp.Piecewise((negative, test < 0), (positive, test > 0), (zero, True))
         case Op.CALL if node.data.head is not sp.hyper:
             return node.data.head(*args)
         case Op.INTEGRAL | Op.SUM | Op.PRODUCT if binders:

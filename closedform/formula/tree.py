@@ -339,14 +339,16 @@ def watched(result: Node, operands: Iterable[Node]) -> Node:
 
 @lru_cache(maxsize=2**12)
 def _hazards(node: Node) -> tuple[Node, ...]:
-    """The constants in the node that may be poles."""
+    """The constants in the node that may have no value."""
+    if node.op is Op.UNDEFINED or node.op in BINDERS:
+        return () if node.free else (node,)
     if node.op is Op.CASES or node.op is Op.POWER or (node.op is Op.CALL and node.data.singular):
         return (
             ()
             if node.free or (node.real and not node.risky and node.args[0].positive and node.data in (LOG, None))
             else (node,)
         )
-    found = [hazard for arg in node.args if node.op not in BINDERS for hazard in _hazards(arg)]
+    found = [hazard for arg in node.args for hazard in _hazards(arg)]
     if node.op is Op.MUL:
         found += [
             make(Op.MUL, None, (base,), (mpq(-1),))
@@ -418,6 +420,18 @@ def subtrees(node: Node, name: str | None = None) -> list[Node]:
 def is_opaque(node: Node, name: str) -> bool:
     """Whether the variable is inside a binder, where intervals cannot follow it."""
     return any(part.op in BINDERS for part in subtrees(node, name))
+
+
+def has_imaginary(node: Node) -> bool:
+    """Whether a constant in it is plainly not real: a root of a negative number, or a complex ball."""
+    return not node.real and any(
+        _has_negative_radicand(part) or (part.op is Op.BALL and not part.real) for part in subtrees(node)
+    )
+
+
+def _has_negative_radicand(node: Node) -> bool:
+    roots = (base for base, exponent in node.terms() if exponent.denominator != 1) if node.op is Op.MUL else ()
+    return any(base.op is Op.NUMBER and base.data < 0 for base in roots)
 
 
 def separate(node: Node, name: str) -> tuple[Node, Node]:

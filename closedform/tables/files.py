@@ -1,10 +1,27 @@
-"""Output files, written whole or not at all."""
+"""Text files in, and out: written whole or not at all."""
 
 import os
 from pathlib import Path
 from uuid import uuid4
 
+from charset_normalizer import from_bytes
+
 from closedform.formula.errors import InputError
+from closedform.formula.limits import MAX_TABLE_BYTES
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_TABLE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_TABLE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 2**20} MiB.")
+    decoded = from_bytes(content).best()
+    if decoded is None:
+        raise InputError(f"{path} is not a text file. Save it as CSV.")
+    return str(decoded)
 
 
 def write_atomically(path: str | os.PathLike[str], text: str) -> None:

@@ -5,13 +5,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Number
 from typing import Any
 
 import mpmath
 import sympy as sp
 from flint import acb, arb
-from mpmath.libmp import from_man_exp
+from mpmath.libmp import from_man_exp, to_rational
 
 from closedform.formula import balls
 from closedform.formula.build import unevaluated
@@ -31,6 +30,7 @@ from closedform.verify.reference_result import Reference, Status
 # How far cancellation is chased: to this many bits in a closed formula, and by this many more with an integral or sum.
 CLOSED_CEILING = 2**19
 BINDER_ALLOWANCE = 2**12
+CHASE_SECONDS = 3.0  # After this, a value that still looks like zero most likely is, and more digits would not show it.
 FIRST_SHARE = 0.7  # Of the time, for the full digits. The rest is for fewer, if those did not come.
 RETURN_SHARE = 0.97
 LADDER_RATIO = {1: 2.5, 2: 2.5, 3: 1.5}  # By depth of nesting: each rung costs several times the last.
@@ -42,10 +42,12 @@ def exact_input(value: Any) -> Any:
     """Text as it is, to be read in the worker; numbers and lists of them as SymPy's exact numbers."""
     if isinstance(value, str | sp.Basic):
         return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, float) and math.isfinite(value):
         return sp.Rational(value)
-    if hasattr(value, "tolist") and not isinstance(value, Number):
-        value = value.tolist()
+    if hasattr(value, "_mpf_") and mpmath.isfinite(value):
+        return sp.Rational(*map(int, to_rational(value._mpf_)))
     return [exact_input(entry) for entry in value] if isinstance(value, list | tuple) else read(value)
 
 
@@ -97,11 +99,16 @@ def prepared(expr: sp.Basic, at: Mapping[str, Any], where: Where = ()) -> Node:
         names = sorted(node.free)
         raise InputError(f"No value is given for {', '.join(names)}. Give one with `at`, as in {names[0]}=1/3.")
     for condition in read_conditions(where).matching(expr).relations if where else ():
-        test = lower(unevaluated(sp.Piecewise, [(sp.S.One, condition), (sp.S.Zero, sp.true)]), at)
+        test = truth_of(condition, at)
         with suppress(NoValue):
             if not test.free and Calculus(working_bits(15)).value(test).is_zero():
                 raise InputError(f"The values given break the condition {text(condition)}.")
     return node
+
+
+def truth_of(condition: sp.Basic, at: Mapping[str, Any] | None = None) -> Node:
+    """A tree that is 1 where the condition holds, and 0 elsewhere."""
+    return lower(unevaluated(sp.Piecewise, [(sp.S.One, condition), (sp.S.Zero, sp.true)]), at)
 
 
 def _search(node: Node, digits: int) -> Reference:
@@ -138,7 +145,7 @@ def _climb(node: Node, rungs: list[int], digits: int) -> Iterator[Reference]:
 
 
 def _improving(node: Node, rung: int, digits: int) -> Iterator[Reference]:
-    bits = working_bits(rung)
+    bits, started = working_bits(rung), time.monotonic()
     ceiling = bits + BINDER_ALLOWANCE if node.risky else max(CLOSED_CEILING, 4 * bits)
     found = Reference("undecided", reason="no digit of the value could be computed")
     try:
@@ -147,6 +154,8 @@ def _improving(node: Node, rung: int, digits: int) -> Iterator[Reference]:
                 yield zero
                 return
             yield (found := _described(enclosure, digits))
+            if count and not found.digits and time.monotonic() - started > CHASE_SECONDS:
+                break
     except Divergent as failure:
         found = Reference("divergent", reason=failure.reason, infinity=failure.sign)
     except Undefined as failure:

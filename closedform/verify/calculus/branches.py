@@ -31,6 +31,13 @@ def specialised(node: Node, name: str, evaluator: Evaluator, region: arb) -> Nod
         if part.data is tree.LOG and _sign(on_region(part.args[0])) < 0:
             return tree.log(-part.args[0]) + tree.PI * tree.IMAGINARY_UNIT
         if part.data is tree.LOG:
+            for factor in tree.split_product(part.args[0])[1]:
+                if (
+                    factor.data is tree.EXP
+                    and type(exponent := on_region(factor.args[0])) is arb
+                    and exponent.is_finite()
+                ):
+                    return factor.args[0] + tree.log(part.args[0] / factor)
             return tree.log(_factored(part.args[0], on_region))
         if part.op is Op.CALL and part.data.name in _HYPERBOLIC:
             z = on_region(part.args[0])

@@ -151,6 +151,8 @@ class Expander(SeriesAlgebra):
         for point, rule in function.near.items():
             if not limit.free and args[function.main].free and self.evaluator.is_zero(limit - point):
                 return self.expand(by_rule(function, rule, args))
+        if function.reflection and function.singular and not limit.free and self.evaluator.value(limit).real < -0.5:
+            return self.expand(by_rule(function, function.reflection, args))
         moving = [i for i, arg in enumerate(args) if arg.free]
         if len(moving) > 1:
             return [(CONSTANT, tree.call(function, *(self.fold(self.expand(arg)) for arg in args)))]

@@ -11,7 +11,7 @@ from closedform.formula.errors import NoValue, Undecided
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.integrand import Integrand
-from closedform.verify.calculus.ledger import Ledger, Stuck, merged_real
+from closedform.verify.calculus.ledger import Ledger, Stuck
 from closedform.verify.calculus.multiple import DoubleExponential, is_open_to_view
 from closedform.verify.calculus.ranges import Ranges
 from closedform.verify.calculus.roots import end_value
@@ -34,7 +34,7 @@ def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
             return DoubleExponential(evaluator, variant).integral(node)
     if not integrand.loose:
         with suppress(Stuck):
-            return total(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=False)
+            return total(body, lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=False)
     if body.op is Op.ADD and len(body.args) > 1:
         # Samples of a sum can hide one term's peak behind another, but the terms may diverge where their sum does not.
         with suppress(NoValue):
@@ -45,11 +45,11 @@ def integral(node: Node, evaluator: Evaluator, variant: int) -> Ball:
                 evaluator.value(term) * balls.rational(weight)
                 for term, weight in zip(terms, (1, *body.weights), strict=True)
             )
-    return total(lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=True)
+    return total(body, lambda ranges: ranges.add(integrand, low, high), evaluator, variant, sampled=True)
 
 
-def total(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
-    """The total of the pieces that `lay_out` makes."""
+def total(body: Node, lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
+    """The total of the pieces that `lay_out` makes of the body."""
     ledger = Ledger(evaluator, variant, sampled)
     lay_out(Ranges(ledger))
-    return merged_real(ledger.close())
+    return ledger.close(real=not tree.has_imaginary(body))

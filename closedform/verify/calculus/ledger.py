@@ -78,8 +78,9 @@ class Ledger:
         self._deferred[key] += sign
         self._actions[key] = action
 
-    def close(self) -> Ball:
-        """Refine until what is left is negligible."""
+    def close(self, real: bool) -> Ball:
+        """Refine until what is left is negligible. If the formula has only `real` constants, an imaginary part that is
+        all error came from our own contours, and that error is moved to the real part."""
         try:
             self._work()
             for key, sign in self._deferred.items():
@@ -95,7 +96,8 @@ class Ledger:
             reasons = dict.fromkeys(each.reason for each in self.divergences[:3])
             raise Divergent("; ".join(reasons), signs.pop() if len(signs) == 1 else 0)
         error = arb(0, self.error.abs_upper())
-        return self.total + (acb(error, error) if type(self.total) is acb else error)
+        value = self.total + (error if real and type(self.total) is arb else acb(error, error))
+        return value.real + arb(0, balls.size(value.imag)) if real and value.imag.contains(0) else value
 
     def _work(self) -> None:
         while self._next_up or self._pieces:
@@ -106,10 +108,3 @@ class Ledger:
                 raise Stuck("the range could not be cut into pieces that are smooth enough")
             else:
                 piece.refine()
-
-
-def merged_real(value: Ball) -> Ball:
-    """A sum of conjugate parts has an imaginary part that is all error: move that error to the real part."""
-    if type(value) is acb and value.imag.contains(0) and value.imag.rad() <= value.real.rad() * 2**GUARD_BITS:
-        return value.real + arb(0, balls.size(value.imag))
-    return value

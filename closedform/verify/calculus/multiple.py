@@ -11,7 +11,7 @@ from flint import acb, arb
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
-from closedform.formula.breaks import kink_test
+from closedform.formula.breaks import breaks, kink_test
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.ledger import GUARD_BITS, Stuck
@@ -20,6 +20,7 @@ from closedform.verify.calculus.roots import end_value
 MODERATE = 1000  # Constants within this factor of 1 leave a rational peak tails that the nodes can see.
 HIGHEST_POWER = 12
 FINEST_LEVEL = 8
+FARTHEST_NODE = 13
 PROMISING_LEVEL, PROMISING_BITS = 4, 10  # The outermost rule gives up unless it has so many bits by this level.
 SQUARING = 1.7  # Halving the step about doubles the digits. We count on less.
 SLACK_BITS = 6
@@ -32,6 +33,8 @@ def is_open_to_view(node: Node) -> bool:
     integrals = [part for part in parts if part.op in tree.BINDERS and part.free]
     if not integrals or any(part.op is not Op.INTEGRAL for part in integrals) or not all(map(_is_moderate, parts)):
         return False
+    if not breaks(node) and not any(end.risky for part in (node, *integrals) for end in part.args[1:]):
+        return False  # Gauss rules are faster on an entire function over a bounded region.
     factors = _factors(node)
     steep = [
         part
@@ -119,6 +122,8 @@ class DoubleExponential(Evaluator):
                 gap = (sums[-1] - sums[-2]).abs_lower()
                 agreed = balls.log2(rule.scale) - balls.log2(gap) if gap > 0 else goal
                 if agreed >= goal or (level > 1 and SQUARING * agreed >= goal and agreed > PROMISING_BITS):
+                    if any(rule.cut_short):
+                        continue
                     return sums[-1] + arb(0, rule.scale * arb(2) ** -goal)
                 if outermost and level >= PROMISING_LEVEL and agreed < PROMISING_BITS << (level - PROMISING_LEVEL):
                     break
@@ -133,6 +138,7 @@ class _Rule:
     def __init__(self, function: Callable[[arb], Ball], low: arb, high: arb, owner: DoubleExponential) -> None:
         self.owner, self.total, self.scale = owner, arb(0), arb(0)
         self.sizes: tuple[list[arb], list[arb]] = [], []
+        self.cut_short = [False, False]
         if low.is_finite() and high.is_finite():
             self.kind, width = "finite", high - low
             self.term = lambda side, x, w: function(high - width * x if side else low + width * x) * w * width
@@ -143,21 +149,38 @@ class _Rule:
             self.kind, self.term = "whole", lambda side, x, w: function(x) * w * (high.sgn() - low.sgn()) / 2
 
     def first_level(self, goal: int) -> Ball:
-        for index in range(64):
+        for index in range(FARTHEST_NODE + 1):
             for side, sizes in enumerate(self.sizes):
-                if len(sizes) == index and not (
-                    index > 2 and self._lost_bits(max(sizes[-2:])) > goal // 2 and self._lost_bits(sizes[-1]) > goal
+                if (
+                    len(sizes) == index
+                    and not self.cut_short[side]
+                    and not (self._is_fading(sizes, goal) and self._lost_bits(sizes[-1]) > goal)
                 ):
-                    self._aim(goal, sizes[-1:])
-                    value = self.term(side, *_node(self.kind, side, index * self.owner.first_step, self.owner.bits))
-                    if not value.is_finite() or (index > 12 and not value.is_zero()):
-                        raise Stuck("the integrand is too singular for the double-exponential rule")
+                    value = self._first_term(side, index, goal)
                     self.total += value if index else value / 2
                     sizes.append(balls.size(value))
                     self.scale = self.scale.max(sizes[-1] * self.owner.first_step)
-            if all(len(sizes) <= index for sizes in self.sizes):
-                break
+        if any(len(sizes) > FARTHEST_NODE for sizes in self.sizes):
+            raise Stuck("the integrand is too singular for the double-exponential rule")
         return self.total * self.owner.first_step
+
+    def _is_fading(self, sizes: list[arb], goal: int) -> bool:
+        return len(sizes) > 2 and self._lost_bits(max(sizes[-2:])) > goal // 2
+
+    def _first_term(self, side: int, index: int, goal: int) -> Ball:
+        """Far out an inner peak can be too narrow to integrate. The next level goes only as far as terms matter."""
+        sizes = self.sizes[side]
+        self._aim(goal, sizes[-2:] if len(sizes) > 2 else [])
+        try:
+            value = self.term(side, *_node(self.kind, side, index * self.owner.first_step, self.owner.bits))
+        except Stuck:
+            if len(sizes) < 2 or not sizes[-1] * 2**PROMISING_BITS < sizes[-2]:
+                raise
+            self.cut_short[side] = True
+            return arb(0)
+        if not value.is_finite():
+            raise Stuck("the integrand is singular at a node")
+        return value
 
     def next_level(self, level: int, goal: int) -> Ball:
         step, count = self.owner.first_step / 2**level, 2 ** (level - 1)
@@ -169,6 +192,7 @@ class _Rule:
                     value = self.term(side, x, weight)
                     self.total += value
                     if cell == len(sizes) - 2 and abs(value) < negligible:
+                        self.cut_short[side] = False
                         break
         if not self.total.is_finite():
             raise Stuck("the integrand is singular inside the range")

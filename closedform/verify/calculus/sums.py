@@ -67,22 +67,26 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     terms = Integrand(body, name, tree.variable(name))
     if high is not None:
         first, last = low, high
-        return _settle(lambda ranges: ranges.ledger.push(Block(ranges, terms, first, last)), evaluator, variant, False)
+        return _settle(
+            body, lambda ranges: ranges.ledger.push(Block(ranges, terms, first, last)), evaluator, variant, False
+        )
     terms, low = _by_residues(terms, low, evaluator)
     series = _Series(terms, evaluator)
     if series.form is None:
         return sampled_series(partial(term, terms), low, evaluator, variant)
     if terms.needs_form:
         series.terms = replace(terms, form=series.form.in_linear_variable(0))
-    return _settle(lambda ranges: ranges.ledger.push(SeriesTail(ranges, series, low)), evaluator, variant, terms.loose)
+    return _settle(
+        body, lambda ranges: ranges.ledger.push(SeriesTail(ranges, series, low)), evaluator, variant, terms.loose
+    )
 
 
-def _settle(lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
+def _settle(body: Node, lay_out: Callable[[Ranges], None], evaluator: Evaluator, variant: int, sampled: bool) -> Ball:
     """With rigorous bounds if they can be had, else by sampling."""
     if not sampled:
         with suppress(Stuck):
-            return total(lay_out, evaluator, variant, sampled=False)
-    return total(lay_out, evaluator, variant, sampled=True)
+            return total(body, lay_out, evaluator, variant, sampled=False)
+    return total(body, lay_out, evaluator, variant, sampled=True)
 
 
 def _by_residues(terms: Integrand, low: int, evaluator: Evaluator) -> tuple[Integrand, int]:

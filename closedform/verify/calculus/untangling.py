@@ -11,11 +11,30 @@ def untangled(node: Node) -> Node:
     if not node.risky:
         return node
     node = tree.rebuild(node, [untangled(arg) for arg in node.args]) if node.args else node
+    if node.op is Op.INTEGRAL and (node.free or tree.is_opaque(node.args[0], node.data)):
+        node = _centred(node)
     if node.op not in (Op.INTEGRAL, Op.SUM) or not node.free:
         return node
     factor, rest = tree.separate(node.args[0], node.data)
     inner = tree.make(node.op, node.data, (rest, *node.args[1:]))
     return factor * (_sum_of_powers(inner) or inner)
+
+
+def _centred(node: Node) -> Node:
+    """Over the whole line, complete the square in a Gaussian factor, so that its peak stays put."""
+    (body, low, high), name = node.args, node.data
+    gaussian = next((base for base in tree.split_product(body)[1] if base.data is tree.EXP and base.positive), None)
+    if gaussian is None or (low, high) != (tree.MINUS_INFINITY, tree.INFINITY) or gaussian.risky:
+        return node
+    slope = derivative(gaussian.args[0], name)
+    curvature, x = derivative(slope, name), tree.variable(name)
+    if curvature.free or not (-curvature).positive:
+        return node
+    mode = -tree.substitute(slope, {name: tree.ZERO}) / curvature
+    exponent = tree.substitute(gaussian.args[0], {name: mode}) + curvature * x**2 / 2
+    return tree.make(
+        Op.INTEGRAL, name, (tree.substitute(body / gaussian, {name: x + mode}) * tree.exp(exponent), low, high)
+    )
 
 
 def _sum_of_powers(node: Node) -> Node | None:
