@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -116,7 +117,7 @@ def _reordered(order: list[str], names: list[str], points: list[Point]) -> tuple
 def _doubles(name: Any, values: Any) -> list[float]:
     listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     for value in listed:
-        if not isinstance(value, Real) or not abs(value) < 2**1024 - 2**970:
+        if not (isinstance(value, Real) and value <= sys.float_info.max and -value <= sys.float_info.max):
             raise InputError(f"The values of {name} must be finite numbers, and {value!r} is not one.")
     return [float(value) for value in listed]
 

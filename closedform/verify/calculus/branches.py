@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from flint import acb, arb
+from gmpy2 import mpq
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
@@ -74,7 +75,7 @@ def _branch(node: Node, argument: Ball) -> Node:
     return node.args[sign + 2] if node.op is Op.CASES else node.args[0] * sign
 
 
-def _power(base: Node, exponent: tree.mpq, on_region: Callable[[Node], Ball]) -> Node:
+def _power(base: Node, exponent: mpq, on_region: Callable[[Node], Ball]) -> Node:
     if not base.free or (exponent > 0 and exponent.denominator == 1):
         return base**exponent
     if exponent.denominator != 1 and _sign(on_region(base)) < 0:
