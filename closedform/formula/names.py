@@ -1,6 +1,6 @@
 """Names: the alphabet that they are spelled in, and which of them a formula leaves free."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -52,3 +52,10 @@ def bound_names(expr: sp.Basic) -> set[str]:
     ranges = [limit for node in binders if isinstance(node, ExprWithLimits) for limit in node.args[1:]]
     others = [free_names(node.args[1]) for node in binders if not isinstance(node, ExprWithLimits)]
     return {limit[0].name for limit in ranges if len(limit) > 1}.union(*others)
+
+
+def listed_names(args: object) -> tuple[object, ...]:
+    """The entries of an `args` parameter: a sequence, one symbol, or text such as "a, b" or "a b"."""
+    if isinstance(args, str):
+        return tuple(args.replace(",", " ").split())
+    return tuple(args) if isinstance(args, Iterable) and not isinstance(args, sp.Expr) else (args,)

@@ -1,7 +1,8 @@
 """Generated kernels, and the statistical procedures built on them."""
 
-from closedform.numeric.codegen.guard import UndecidedWarning
-from closedform.numeric.codegen.kernel import Kernel, generate
+from closedform.numeric.codegen.generating import generate
+from closedform.numeric.codegen.kernel import Kernel
+from closedform.numeric.codegen.last_resort import UndecidedWarning
 from closedform.numeric.common_mean.bayes_factors import CommonMean, common_mean
 from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit, goodness_of_fit

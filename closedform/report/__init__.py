@@ -4,12 +4,15 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
+    "accuracy_data": "accuracy_views",
+    "accuracy_svg": "accuracy_views",
     "audit_data": "json_view",
     "audit_html": "pages",
     "derivation_data": "derivation",
     "derivation_latex": "derivation",
     "derivation_text": "derivation",
     "errata_markdown": "pages",
+    "export_data": "export_views",
     "files_data": "json_view",
     "files_html": "pages",
     "verdict_data": "json_view",

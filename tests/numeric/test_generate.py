@@ -10,9 +10,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from closedform import InputError
 from closedform.derive import Derivation
-from closedform.numeric import generate
+from closedform.numeric import generate as generate_on
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def generate(*args, **options):
+    """What these tests look at is shared by both backends, and NumPy's needs no time to compile."""
+    return generate_on(*args, **{"backend": "numpy"} | options)
 
 
 def standalone(kernel):
@@ -103,7 +108,7 @@ A, X, Y = RNG.random((5, 3, 4)), RNG.random((5, 4)), RNG.random(3)
 def test_indices_are_axes(formula, arguments, expected):
     kernel = generate(formula)
     assert_allclose(kernel(**arguments), expected, rtol=1e-14)
-    assert_allclose(standalone(kernel)(**arguments), expected, rtol=1e-14)
+    assert_allclose(kernel.unguarded(**arguments), expected, rtol=1e-14)
 
 
 def test_a_listed_limit_is_a_number_and_an_entry_beyond_the_array_is_nan():
@@ -116,8 +121,29 @@ def test_a_listed_limit_is_a_number_and_an_entry_beyond_the_array_is_nan():
 def test_any_name_is_safe(name):
     x, other = sp.Symbol(name), sp.Symbol("lambda_")
     kernel = generate(sp.erf(x + other) * (x + other) + other, args=[x, other])
-    assert kernel(0, 1) == standalone(kernel)(0, 1) == pytest.approx(math.erf(1) + 1)
+    assert kernel(0, 1) == kernel.unguarded(0, 1) == pytest.approx(math.erf(1) + 1)
     assert kernel(**{name: 0, "lambda_": 1}) == kernel(0, 1)
+
+
+def test_gradients_are_guarded_too():
+    assert_allclose(generate("a*(x - sin(x)) + Abs(a)").gradient()(-2, 1e-9), [-1, -1e-18], rtol=1e-12)
+    assert_allclose(generate("Derivative(loggamma(x), x, 2)")(1), math.pi**2 / 6, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "expected"),
+    [
+        ("Integral(exp(-x*t**2), (t, 0, oo))", [4, -1], [math.sqrt(math.pi) / 4, np.inf]),
+        ("1 + Sum(x**j, (j, 1, oo))", 0.5, 2),
+        ("polylog(2, x)", 1, math.pi**2 / 6),
+    ],
+)
+def test_what_has_no_floating_point_code_is_computed_in_arb(formula, x, expected):
+    assert_allclose(generate(formula)(x), expected, rtol=1e-12)
+
+
+def test_a_condition_that_rounding_would_fail_is_tested_exactly():
+    assert_array_equal(generate("x", "x a", where="x**2 < a**2")([1e-200, 3e-200], 2e-200), [1e-200, np.nan])
 
 
 def test_a_pickled_kernel_keeps_the_formula_as_written():
@@ -138,9 +164,12 @@ def test_the_source_needs_nothing_of_ours():
     ("attempt", "message"),
     [
         (lambda: generate("phi(x)", where="phi function"), "undefined function phi"),
-        (lambda: generate("airyai(x)"), "airyai"),
-        (lambda: generate("Integral(t*x, (t, 0, 1))"), "Integral"),
-        (lambda: generate("Sum(x**j, (j, 0, oo))"), "finite sums"),
+        (lambda: generate("airyai(x)").unguarded, "airyai"),
+        (lambda: generate("Integral(t*x, (t, 0, 1))").source(), "Integral"),
+        (lambda: generate("Sum(x**j, (j, 0, oo))").source(), "infinite sum"),
+        (lambda: generate("x", backend="gpu"), "backend"),
+        (lambda: generate([]), "empty"),
+        (lambda: generate("x").gradient("y"), "gradient"),
         (lambda: generate("x > 1"), "statement"),
         (lambda: generate(sp.I * sp.Symbol("x")), "real numbers"),
         (lambda: generate("z", where="z complex"), "declared complex"),
@@ -149,7 +178,7 @@ def test_the_source_needs_nothing_of_ours():
         (lambda: generate("x", args=3), "list names"),
         (lambda: generate("x", digits=20), "digits"),
         (lambda: generate("x[i]*Sum(x[j], (j, 1, i))"), "length or a free index"),
-        (lambda: generate("x").source("c"), "python"),
+        (lambda: generate("x").source("fortran"), "python"),
         (lambda: generate("x + y")(1), r"each of \(x, y\)"),
         (lambda: generate("x + y")(1, x=2), r"each of \(x, y\)"),
         (lambda: generate("x + y")([1, 2], [1, 2, 3]), "cannot be used"),

@@ -1,53 +1,29 @@
 import json
 import math
+from functools import partial
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
-from closedform import InputError
-from closedform.formula.functions import FUNCTIONS
-from closedform.numeric import UndecidedWarning, generate
-from closedform.numeric.codegen import python
-from closedform.numeric.codegen.primitives import PRIMITIVES
+from closedform import derive, numeric
+from closedform.numeric import UndecidedWarning
+from closedform.numeric.codegen.targets import python
 from closedform.verify.plain_mpmath import plain_mpmath
 
 UNSTABLE = [json.loads(line) for line in (Path(__file__).parents[1] / "data/unstable.jsonl").read_text().splitlines()]
+
+
+generate = partial(numeric.generate, backend="numpy")
 
 
 def by_mpmath(formula, points, digits=30):
     rows = zip(*points.values(), strict=True)
     at = [dict(zip(points, map(sp.Rational, row), strict=True)) for row in rows]
     return np.array([complex(plain_mpmath(formula, digits, point)) for point in at])
-
-
-def can_be_generated(function):
-    try:
-        return bool(generate(function.signature))
-    except InputError:
-        return False
-
-
-SPELLED = list(filter(can_be_generated, FUNCTIONS))
-
-
-def test_the_target_spells_every_primitive_and_the_tests_run_every_spelling():
-    assert {name for name, _ in PRIMITIVES} - {"pow"} <= python.SPELLINGS.keys()
-    sources = "".join(generate(f).source() for f in [*(f.signature for f in SPELLED), *(row[0] for row in REWRITTEN)])
-    assert [name for name, text in python.SPELLINGS.items() if text.partition("{")[0] not in sources] == []
-
-
-@pytest.mark.parametrize("function", SPELLED, ids=lambda function: function.signature)
-def test_every_spelling_against_mpmath(function):
-    others = {"n": 2, "y": 0.125, "a": 1.75, "s": 2.5}
-    points = {name: [others.get(name, 3.25)] * 4 for name in function.parameters} | {"z": [0.375, 0.875, 2.625, -0.625]}
-    values = generate(function.signature, function.parameters).unguarded(*points.values())
-    found = np.isfinite(values)
-    assert found.any()
-    expected = by_mpmath(function.signature, {name: np.array(column)[found] for name, column in points.items()})
-    assert_allclose(values[found], expected, rtol=1e-13)
 
 
 REWRITTEN = [
@@ -96,7 +72,48 @@ def sampled(low, high, rng):
 def test_kernels_hold_twelve_digits_on_unstable_formulas(case):
     rng = np.random.default_rng(1)
     points = {name: sampled(*ends, rng) for name, ends in case["domain"].items()}
-    assert_allclose(generate(case["expr"])(**points), by_mpmath(case["expr"], points, 350), rtol=1e-12)
+    where = [f"{low} <= {name} <= {high}" for name, (low, high) in case["domain"].items()]
+    kernel, expected = generate(case["expr"], where=where), by_mpmath(case["expr"], points, 350)
+    assert_allclose(kernel(**points), expected, rtol=1e-12)
+    assert_allclose(python.loaded(kernel.source())(**points), expected, rtol=1e-11)
+
+
+@pytest.mark.parametrize("family", ["Normal", "Gamma", "Beta", "Weibull", "Poisson", "VonMises", "InverseGaussian"])
+def test_a_divergence_keeps_its_digits_between_close_and_huge_parameters(family):
+    family, rng = getattr(derive, family), np.random.default_rng(0)
+    names = [f"{name}{side}" for side in (1, 2) for name in family().free]
+    divergence = derive.kl(family(*names[: len(names) // 2]), family(*names[len(names) // 2 :]))
+    first = 10 ** rng.uniform(-2, 12, (len(names) // 2, 48))
+    second = first * (
+        1 + 10 ** rng.uniform(-14, -1, 48) * rng.normal(size=first.shape) / np.maximum(first[:1], 1) ** 0.1
+    )
+    exact = sp.lambdify(sp.symbols(names), divergence.expr, "mpmath")
+    with mpmath.workdps(90):
+        expected = [float(exact(*map(mpmath.mpf, row))) for row in np.vstack([first, second]).T]
+    kernel = generate(divergence, names)
+    assert_allclose(kernel(*first, *second), expected, rtol=1e-12)
+    assert_array_equal(kernel(*first[:, :3], *first[:, :3]), 0)
+
+
+@pytest.mark.parametrize(
+    ("formula", "where", "point", "expected"),
+    [
+        ("x*log(x)", "x >= 0", [0], 0),
+        ("sin(x)/x", (), [0], 1),
+        ("(x**y - 1)/y", "x > 0", [2, 0], math.log(2)),
+        ("(x - y)/(log(x) - log(y))", (), [3, 3], 3),
+        ("x*gamma(x)", (), [0], 1),
+        ("1/x", "x >= 0", [0], np.inf),
+        ("1/x", (), [0], np.nan),
+        ("Abs(x)/x", (), [0], np.nan),
+        ("x/y", (), [0, 0], np.nan),
+        ("x**2*y/(x**4 + y**2)", (), [0, 0], np.nan),
+        ("x/(x + 1)", (), [np.inf], 1),
+        ("Sum(p[i]*log(p[i]/q[i]), (i, 1, k))", (), [[0, 1], [0.5, 0.5]], math.log(2)),
+    ],
+)
+def test_a_limit_is_taken_only_where_there_is_one(formula, where, point, expected):
+    assert_allclose(generate(formula, where=where)(*point), expected, rtol=1e-12)
 
 
 def random_formula(rng, depth):
@@ -112,7 +129,8 @@ def test_kernels_hold_twelve_digits_on_random_formulas(seed):
     rng = np.random.default_rng(seed)
     formula, x = f"{random_formula(rng, 3)} - {random_formula(rng, 2)}", sampled(1e-12, 10, rng)
     points = {"x": x, "y": x * (1 + sampled(1e-15, 1, rng))}
-    assert_allclose(generate(formula, "x y")(**points), by_mpmath(formula, points, 200), rtol=1e-12, atol=1e-150)
+    values = generate(formula, "x y")(*np.tile(list(points.values()), 8))  # Enough points for the second try.
+    assert_allclose(values[: len(x)], by_mpmath(formula, points, 200), rtol=1e-12, atol=1e-150)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +146,7 @@ def test_kernels_hold_twelve_digits_on_random_formulas(seed):
         ("sin(pi*x)", [1, 1e10], [0, 0]),
         ("sqrt(x)*sqrt(x)", -2, -2),
         ("log(x)", [0, -1, np.nan], [-np.inf, np.nan, np.nan]),
+        ("log(1 - normal_cdf(x))/x**2 + log(1 + exp(-x**2))*exp(x**2)", 1e10, 0.5),
         ("exp(x)", [1e3, -1e3], [np.inf, 0]),
         ("normal_cdf(2*x + 1)", [np.inf, -np.inf], [1, 0]),
         ("Piecewise((1, x > 0), (2, True))", np.nan, np.nan),

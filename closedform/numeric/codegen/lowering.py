@@ -9,8 +9,10 @@ from sympy.core.function import AppliedUndef
 
 from closedform.formula.errors import InputError
 from closedform.formula.functions import BY_HEAD, Function
+from closedform.formula.names import free_names, walk
 from closedform.formula.reading import read
 from closedform.numeric.codegen.node import (
+    FALSE,
     INFINITY,
     NAN,
     ONE,
@@ -28,7 +30,7 @@ from closedform.numeric.codegen.variables import Place, Variables, array_of
 
 Scope = Mapping[str, Node]
 
-_CONSTANTS = {sp.oo: INFINITY, -sp.oo: -INFINITY, sp.nan: NAN, sp.zoo: NAN, sp.true: TRUE, sp.false: node("not", TRUE)}
+_CONSTANTS = {sp.oo: INFINITY, -sp.oo: -INFINITY, sp.nan: NAN, sp.zoo: NAN, sp.true: TRUE, sp.false: FALSE}
 _FOLDS = {sp.Max: "max", sp.Min: "min", sp.And: "and", sp.Or: "or"}
 _COMPARISONS = {
     "<": lambda a, b: node("lt", a, b),
@@ -53,14 +55,14 @@ def index_along(name: str, places: tuple[Place, ...]) -> Node:
     return node("range", ONE, node("size", data=places), data=name)
 
 
-def lower(expr: sp.Basic, scope: Scope) -> Node:
-    """The graph of an expression, a condition or a matrix."""
-    return _Lowering(scope)(expr)
+class Lowering:
+    """Gives the graph of an expression, a condition or a matrix.
 
+    A part with no floating-point code is nan with an unknown error, and its name is added to `uncoded`.
+    """
 
-class _Lowering:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, uncoded: list[str] | None = None) -> None:
+        self.scope, self.uncoded = scope, [] if uncoded is None else uncoded
         self.done: dict[int, tuple[sp.Basic, Node]] = {}  # By identity; holding the expression keeps its id in use.
 
     def __call__(self, expr: sp.Basic) -> Node:
@@ -76,7 +78,7 @@ class _Lowering:
         if isinstance(expr, sp.Rational | sp.Float):
             return number(Fraction(*map(int, sp.Rational(expr).as_numer_denom())))
         if isinstance(expr, sp.NumberSymbol):
-            return number(float(expr))
+            return node("constant", data=str(expr))
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]
         raise InputError(f"Generated code works with real numbers, and {expr} is not one.")
@@ -129,12 +131,12 @@ class _Lowering:
         variable, *ends = expr.limits[depth - 1]
         low, high = map(self, ends)
         if any(end.op == "number" and isinstance(end.data, float) for end in (low, high)):
-            raise InputError(f"The index {variable} has no finite whole range: code is generated for finite sums only.")
+            return self._unknown(expr, "an infinite sum or product")
         label = variable.name
         while label in low.axes + high.axes:
             label += "'"
         index = node("range", low, high, data=label)
-        body = _Lowering({**self.scope, variable.name: index})._reduction(expr, depth - 1)
+        body = Lowering({**self.scope, variable.name: index}, self.uncoded)._reduction(expr, depth - 1)
         return _reduced("sum" if isinstance(expr, sp.Sum) else "product", body, index)
 
     def _call(self, expr: sp.Basic) -> Node:
@@ -145,9 +147,16 @@ class _Lowering:
         if key in PRIMITIVES:
             return node(key[0], *map(self, expr.args))
         if function and function.definition:
-            return lower(_definition(function), dict(zip(function.parameters, map(self, expr.args), strict=True)))
-        kind = "the undefined function " if isinstance(expr, AppliedUndef) else ""
-        raise InputError(f"No numeric code can be generated for {kind}{expr.func.__name__}.")
+            scope = dict(zip(function.parameters, map(self, expr.args), strict=True))
+            return Lowering(scope, self.uncoded)(_definition(function))
+        return self._unknown(expr, expr.func.__name__)
+
+    def _unknown(self, expr: sp.Basic, name: str) -> Node:
+        if undefined := [part for part in walk(expr) if isinstance(part, AppliedUndef)]:
+            raise InputError(f"No numeric code can be generated for the undefined function {undefined[0].func}.")
+        self.uncoded.append(name)
+        indices = [self.scope[name] for name in sorted(free_names(expr)) if name in self.scope]
+        return total(indices) + node("div", 0, 0)
 
 
 def _runs_along(index: Node, place: Place) -> bool:

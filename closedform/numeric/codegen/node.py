@@ -2,20 +2,22 @@
 
 Besides the functions of the formula table, called by their names, the operations are
 
-    number  input  size  range                  leaves; `range` runs over the values of an index
+    number  constant  input  size  range        leaves; `range` runs over the values of an index
     entries  take                               an array along whole axes, or at computed indices
     add  neg  mul  div  pow  max  min           arithmetic
     lt  le  eq  and  or  not  where             choices
     sum  product  all  stack                    remove an axis, or add a matrix's two
+    call  pick                                  a `Routine`, and one of its two results
+    fused  product_error  two_to                a·b + c; a·b less its rounded value; 2 to a whole power
 
 A node's value has the axes of the batch and then one axis for each index in `axes`.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -74,6 +76,36 @@ class Node:
             return number(abs(self.data))
         return abs(self.args[0]) if self.op in ("neg", "Abs") else node("Abs", self)
 
+    def __radd__(self, other: "Operand") -> "Node":
+        return lift(other) + self
+
+    def __rsub__(self, other: "Operand") -> "Node":
+        return lift(other) - self
+
+    def __rmul__(self, other: "Operand") -> "Node":
+        return lift(other) * self
+
+    def __rtruediv__(self, other: "Operand") -> "Node":
+        return lift(other) / self
+
+    def __lt__(self, other: "Operand") -> "Node":
+        return node("lt", self, other)
+
+    def __gt__(self, other: "Operand") -> "Node":
+        return node("lt", other, self)
+
+    def __and__(self, other: "Node") -> "Node":
+        return both([self, other])
+
+    def __or__(self, other: "Node") -> "Node":
+        return other if self is FALSE else self if other is FALSE else node("or", self, other)
+
+    def __invert__(self) -> "Node":
+        return self.args[0] if self.op == "not" else node("not", self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(node, data=self.data), (self.op, *self.args)
+
     def with_args(self, args: Sequence["Node"]) -> "Node":
         """The same operation on other operands."""
         return self if tuple(args) == self.args else node(self.op, *args, data=self.data)
@@ -102,8 +134,9 @@ def _axes(op: str, args: tuple[Node, ...], data: Any) -> tuple[str, ...]:
 
 
 def number(value: int | float | Fraction) -> Node:
-    """A constant. A float stands for an infinity, for nan, or for a real number that it only approximates."""
-    return node("number", data=value if isinstance(value, float) else Fraction(value))
+    """A constant. It is held as a fraction, unless it is infinite or nan."""
+    special = isinstance(value, float) and not math.isfinite(value)
+    return node("number", data=(math.nan if math.isnan(value) else value) if special else Fraction(value))
 
 
 def lift(value: Operand) -> Node:
@@ -123,7 +156,23 @@ def rounded(value: float | Fraction) -> float:
 
 
 def where(condition: Node, then: Operand, otherwise: Operand) -> Node:
-    return lift(then) if condition is TRUE else node("where", condition, then, otherwise)
+    if condition is TRUE or condition is FALSE:
+        return lift(then if condition is TRUE else otherwise)
+    return node("where", condition, then, otherwise)
+
+
+def equal(first: Node, second: Operand) -> Node:
+    return TRUE if first is ZERO and lift(second) is ZERO else node("eq", first, second)
+
+
+def times(first: Node, second: Node) -> Node:
+    """A product in which the constant 0 wins, even against an infinity."""
+    return ZERO if first is ZERO or second is ZERO else first * second
+
+
+def horner(x: Node, coefficients: Sequence[Operand]) -> Node:
+    """c₀ + c₁x + c₂x² + ..."""
+    return reduce(lambda rest, coefficient: rest * x + coefficient, coefficients[-2::-1], lift(coefficients[-1]))
 
 
 def both(conditions: Iterable[Node]) -> Node:
@@ -160,6 +209,24 @@ def transformed(outputs: Sequence[Node], rule: Callable[[Node], Node]) -> list[N
     return [new[output] for output in outputs]
 
 
+def substituted(value: Node, changes: Mapping[Node, Node]) -> Node:
+    new = dict(changes)
+    for old in in_order([value]):
+        if old not in new:
+            new[old] = old.with_args([new[arg] for arg in old.args])
+    return new[value]
+
+
+def is_condition(value: Node) -> bool:
+    while value.op == "where":
+        value = value.args[1]
+    return value.op in ("lt", "le", "eq", "and", "or", "not", "all")
+
+
+def inputs_of(value: Node) -> list[Node]:
+    return [each for each in in_order([value]) if each.op in ("input", "entries", "take")]
+
+
 @dataclass(frozen=True)
 class Argument:
     """A variable that the caller gives. An array has `rank` indices, on its last axes."""
@@ -176,7 +243,15 @@ class Program:
     outputs: tuple[Node, ...]
     several: bool
 
+    @property
+    def is_scalar(self) -> bool:
+        """Whether it has no index and no sum. It may give a matrix."""
+        plain = all(value.op == "stack" or not value.axes for value in in_order(self.outputs))
+        return plain and not any(argument.rank for argument in self.arguments)
+
 
 ZERO, HALF, ONE, TWO, MINUS_ONE = (number(Fraction(halves, 2)) for halves in (0, 1, 2, 4, -2))
 INFINITY, NAN = number(math.inf), number(math.nan)
 TRUE = node("eq", ZERO, ZERO)
+FALSE = ~TRUE
+PI = node("constant", data="pi")

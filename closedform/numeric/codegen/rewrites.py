@@ -5,24 +5,44 @@ A rule takes a node whose operands are already rewritten, and gives a better one
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from itertools import permutations
 
-from closedform.numeric.codegen.node import ONE, ZERO, Node, node, product, total, transformed, where
+from closedform.numeric.codegen.node import ONE, ZERO, Node, equal, inputs_of, node, product, total, transformed, where
 
 Factor = tuple[Node, int]  # With the power 1 or -1.
 
-_NEVER_NEGATIVE = ("exp", "sqrt", "Abs", "cosh", "erfc", "normal_cdf", "size")
+_NEVER_NEGATIVE = ("exp", "sqrt", "Abs", "cosh", "erfc", "normal_cdf", "size", "constant")
 _KEEP_SIGN = ("add", "mul", "div", "sum", "product", "gamma", "rgamma", "min", "max", "log1p", "expm1")
+_TAILS: dict[str, Callable[..., Node]] = {
+    "erf": lambda x: node("erfc", x),
+    "normal_cdf": lambda x: node("normal_cdf", -x),
+    "t_cdf": lambda x, df: node("t_cdf", -x, df),
+    "gamma_p": lambda a, x: node("gamma_q", a, x),
+    "gamma_q": lambda a, x: node("gamma_p", a, x),
+}
 
 
 class Signs:
     """What is plainly not negative, given comparisons that hold on the whole domain."""
 
-    def __init__(self, comparisons: Iterable[Node]) -> None:
+    def __init__(self, comparisons: Sequence[Node]) -> None:
         pairs = [each.args for each in comparisons if each.op in ("lt", "le")]
         self.known = [_affine(high - low) for low, high in pairs]
         self.known += [_affine(high) for low, high in pairs if self.nonnegative(low)]
+        self.strict = [_affine(each.args[1] - each.args[0]) for each in comparisons if each.op == "lt"]
+        self.strict += [_affine(high) for low, high in pairs if self.positive(low)]
+
+    def positive(self, value: Node) -> bool:
+        if value.op == "number":
+            return bool(value.data > 0)
+        if value.op == "add" and any(map(self.positive, value.args)) and all(map(self.nonnegative, value.args)):
+            return True
+        if value.op in ("mul", "div", "sqrt"):
+            return all(map(self.positive, value.args))
+        rest, constant = _affine(value)
+        return value.op in ("exp", "constant") or any(rest == other and constant >= c for other, c in self.strict)
 
     def nonnegative(self, value: Node) -> bool:
         if value.op == "number":
@@ -67,11 +87,11 @@ def factors(value: Node, power: int = 1) -> Iterator[Factor]:
         yield value, power
 
 
-def _quotient(parts: Sequence[Factor]) -> Node:
+def quotient(parts: Sequence[Factor]) -> Node:
     return product(part for part, power in parts if power > 0) / product(part for part, power in parts if power < 0)
 
 
-def _without(parts: list[Node], *unwanted: Node) -> Node:
+def without(parts: list[Node], *unwanted: Node) -> Node:
     rest = list(parts)
     for part in unwanted:
         rest.remove(part)
@@ -104,14 +124,16 @@ def _log_of_power(base: Node, exponent: Node, signs: Signs) -> Node | None:
     if exponent.op == "number":
         inner = _logarithm(base, signs)
         return inner and exponent * inner
-    return exponent * _log(where(node("eq", exponent, ZERO), ONE, base), signs)  # 0**0 is 1.
+    if signs.positive(base):
+        return exponent * _log(base, signs)
+    return exponent * where(equal(exponent, 0) & equal(base, 0), 0, _log(base, signs))  # 0**0 is 1.
 
 
 def _split(value: Node, signs: Signs) -> tuple[list[Node], Node]:
     """The logarithms of the factors that can overflow, and the product of the others."""
     parts = [(part, power, _logarithm(part, signs)) for part, power in factors(value)]
     logs = [log * power for _, power, log in parts if log]
-    return logs, _quotient([(part, power) for part, power, log in parts if not log])
+    return logs, quotient([(part, power) for part, power, log in parts if not log])
 
 
 def settled_choice(value: Node, signs: Signs) -> Node | None:
@@ -129,7 +151,7 @@ def cancelled_gamma(value: Node, signs: Signs) -> Node | None:
         if part.op == "gamma" and (part, -power) in parts and signs.nonnegative(part.args[0]):
             parts.remove((part, power))
             parts.remove((part, -power))
-            return _quotient(parts)
+            return quotient(parts)
     return None
 
 
@@ -142,7 +164,7 @@ def log_near_one(value: Node, signs: Signs) -> Node | None:
         return where(inside.args[0], *(_log(branch, signs) for branch in inside.args[1:]))
     if ONE not in (parts := terms(inside)):
         return None
-    rest = _without(parts, ONE)
+    rest = without(parts, ONE)
     if rest.op == "exp":
         return node("max", rest.args[0], ZERO) + node("log1p", node("exp", -abs(rest.args[0])))
     return ZERO if rest is ZERO else node("log1p", rest)
@@ -178,7 +200,19 @@ def exp_minus_one(value: Node, signs: Signs) -> Node | None:
     for part in parts:
         sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
         if -sign in parts and size.op in ("exp", "pow") and (log := _logarithm(size, signs)):
-            return sign * node("expm1", log) + _without(parts, part, -sign)
+            return sign * node("expm1", log) + without(parts, part, -sign)
+    return None
+
+
+def upper_tail(value: Node, signs: Signs) -> Node | None:
+    """One less a distribution function is its upper tail."""
+    parts = terms(value) if value.op == "add" else []
+    for part in parts:
+        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
+        if size.op == "erf" and sign in parts:
+            return sign * node("erfc", -size.args[0]) + without(parts, part, sign)
+        if size.op in _TAILS and -sign in parts:
+            return -sign * _TAILS[size.op](*size.args) + without(parts, part, -sign)
     return None
 
 
@@ -193,18 +227,47 @@ def conjugate_roots(value: Node, signs: Signs) -> Node | None:
     return (first.args[0] - (-second).args[0]) / node("max", first - second, Fraction(sys.float_info.min))
 
 
+def zero_log_zero(value: Node, signs: Signs) -> Node | None:
+    """x·log(x) and x·log(x/y) are 0 at x = 0."""
+    parts = list(factors(value)) if value.op == "mul" else []
+    for (x, power), (log, log_power) in permutations(parts, 2):
+        if power == log_power == 1 and x.op != "number" and _vanishes_slowly(x, log):
+            parts.remove((x, 1))
+            parts.remove((log, 1))
+            return quotient([*parts, (where(equal(x, 0), 0, x * log), 1)])
+    return None
+
+
+def _vanishes_slowly(x: Node, log: Node) -> bool:
+    if log.op == "log1p":
+        return _affine(x) == _affine(log.args[0] + ONE)
+    inside = [part for part, _ in factors(log.args[0])] if log.op == "log" else []
+    return x in inside and all(part is x or {*inputs_of(part)}.isdisjoint(inputs_of(x)) for part in inside)
+
+
 RULES: tuple[Callable[[Node, Signs], Node | None], ...] = (
     settled_choice,
+    zero_log_zero,
     cancelled_gamma,
     log_of_product,
     log_near_one,
     product_in_log_space,
     power_near_one,
     exp_minus_one,
+    upper_tail,
     conjugate_roots,
 )
 
 
-def rewritten(outputs: Sequence[Node], signs: Signs) -> list[Node]:
-    """The outputs, with the first rule that fits applied at each node."""
-    return transformed(outputs, lambda value: next(filter(None, (rule(value, signs) for rule in RULES)), value))
+def rewritten(outputs: Sequence[Node], signs: Signs) -> tuple[list[Node], list[str]]:
+    """The outputs, with the first rule that fits applied at each node, and what each rule that was used says."""
+    used: dict[str, None] = {}
+
+    def improved(value: Node) -> Node:
+        for rule in RULES:
+            if better := rule(value, signs):
+                used[rule.__doc__ or rule.__name__] = None
+                return better
+        return value
+
+    return transformed(outputs, improved), list(used)

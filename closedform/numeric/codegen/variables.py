@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from closedform.formula.errors import InputError
+from closedform.formula.names import free_names
 from closedform.numeric.codegen.node import Argument
 
 Place = tuple[Argument, int]  # An array, and the position of one of its indices.
@@ -62,6 +64,9 @@ class _Survey:
             self._entry(expr, bound)
         elif isinstance(expr, sp.Sum | sp.Product):
             self._reduction(expr, dict(bound))
+        elif isinstance(expr, ExprWithLimits | sp.Limit | sp.Subs):
+            inner = {symbol.name: None for symbol in expr.atoms(sp.Symbol) if symbol.name not in free_names(expr)}
+            self.visit(sp.Tuple(*expr.args), inner | {**bound})
         elif isinstance(expr, sp.Symbol | sp.Idx):
             self.scalars |= {expr.name} - bound.keys()
         else:

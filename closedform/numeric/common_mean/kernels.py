@@ -3,7 +3,8 @@
 from functools import cache
 
 from closedform.derive import common_mean as derived
-from closedform.numeric.codegen.kernel import Kernel, generate
+from closedform.numeric.codegen.generating import generate
+from closedform.numeric.codegen.kernel import Kernel
 
 HEIGHT_DIGITS = 14  # Bayes factors are promised to 13.
 

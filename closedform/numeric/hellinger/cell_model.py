@@ -9,7 +9,8 @@ import sympy as sp
 from closedform.derive.hellinger import cells
 from closedform.families import Distribution
 from closedform.formula.errors import InputError
-from closedform.numeric.codegen.kernel import Kernel, generate
+from closedform.numeric.codegen.generating import generate
+from closedform.numeric.codegen.kernel import Kernel
 from closedform.numeric.hellinger.coordinates import coordinates_of
 from closedform.numeric.hellinger.differences import derivatives_by_differences
 from closedform.numeric.hellinger.histogram import Array

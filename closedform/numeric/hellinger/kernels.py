@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from closedform.derive.hellinger import covariances, distances, estimator, power, variances
-from closedform.numeric.codegen.kernel import generate
+from closedform.numeric.codegen.generating import generate
 
 
 def _on_first_use(formula: Callable[[], Any], args: str) -> Callable[..., Any]:

@@ -1,0 +1,1 @@
+"""The guarded kernel as compiled code: vectorised, threaded and cached."""

@@ -1,0 +1,136 @@
+import math
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+from closedform import InputError, read
+from closedform.numeric import generate
+from closedform.numeric.codegen import last_resort
+from closedform.numeric.codegen.native import cache, compiler, vectorised
+
+pytestmark = [pytest.mark.skipif(not compiler.command(), reason="no C compiler"), pytest.mark.filterwarnings("error")]
+RNG = np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLOSEDFORM_CACHE", str(tmp_path / "kernels"))
+    return tmp_path / "kernels"
+
+
+def by_mpmath(formula, x):
+    function = sp.lambdify(sp.Symbol("x"), read(formula), "mpmath")
+    with mpmath.workdps(60):
+        return [float(function(mpmath.mpf(each))) for each in x]
+
+
+def test_every_layout_of_arguments_on_several_threads(monkeypatch):
+    monkeypatch.setenv("CLOSEDFORM_THREADS", "3")
+    kernel, x = generate("w*(1/x - 1/(x + 1))", where="x > 0"), 10 ** RNG.uniform(-3, 9, (3001, 35))
+    assert kernel.backend == "c"
+    layouts = [
+        (2, x),
+        (x[0], x),
+        (x[:, :1], x),
+        (x.T, x.T),
+        (3, x[::-2, 4]),
+        (np.arange(5), [1, 2, 3, 4, 5]),
+        (1, x[:0]),
+    ]
+    for w, values in [*layouts, (np.float32(2), x[0].astype(">f8"))]:
+        assert_allclose(kernel(w, values), w / (np.array(values) * (np.array(values) + 1)), rtol=1e-12)
+    assert_allclose(
+        [kernel(1, 1e8), kernel(x=1e200, w=1e200), kernel(1, -1)], [1 / (1e16 + 1e8), 1e-200, np.nan], rtol=1e-12
+    )
+    assert type(kernel(1, 1)) is np.float64
+    assert pickle.loads(pickle.dumps(kernel))(1, 1) == 0.5
+    with pytest.raises(InputError, match="real number"):
+        kernel(1, 10**400)
+
+
+FUNCTIONS = ["loggamma(x)", "digamma(x)", "exp(x)", "expm1(-x)", "log(x)", "log1p(x)", "sqrt(x)", "x**x", "gamma(x)"]
+
+
+@pytest.mark.parametrize("backend", ["c", "numpy"])
+def test_the_second_try_settles_cancellation_without_arb(backend, monkeypatch):
+    monkeypatch.setattr(last_resort, "_recomputed", None)
+    formulas = [
+        f"{f.replace('(x', '(1.00000001*x').replace('(-x', '(-1.00000001*x').replace('**x', '**(1.00000001*x)')} - {f}"
+        for f in FUNCTIONS
+    ]
+    x = np.r_[RNG.uniform(0.01, 20, 60), 0.5, 1.5, 7.5, 15.5]
+    for formula, values in zip(formulas, generate(formulas, where="x > 0", backend=backend)(x), strict=True):
+        assert_allclose(values, by_mpmath(formula, x), rtol=1e-12, err_msg=formula)
+
+
+@pytest.mark.parametrize("processor", [None, "x86-64"])
+def test_the_first_try_is_as_accurate_as_its_bound_assumes(processor, monkeypatch):
+    if processor and "-march=native" in vectorised.options():
+        monkeypatch.setattr(vectorised, "options", lambda: [*vectorised.OPTIONS, f"-march={processor}"])
+        monkeypatch.setattr(vectorised, "vector_functions", frozenset)
+    formulas = ["loggamma(x)", "digamma(x)", "exp(-x)", "besseli(0, x)*exp(-Abs(x))", "besseli(1, x)*exp(-Abs(x))"]
+    formulas += ["erf(x)", "Max(sin(x), cos(x))", "floor(x)*sign(x - 3)"]
+    x = np.r_[RNG.uniform(0, 25, 80), 10 ** RNG.uniform(-12, 2.7, 40)]
+    for formula, values in zip(formulas, generate(formulas, digits=1)(x), strict=True):
+        assert_allclose(values, by_mpmath(formula, x), rtol=16 * 2**-53, atol=8 * 2**-53 * ("gamma" in formula))
+
+
+def test_sums_free_indices_and_matrices_run_in_lanes():
+    p, t = 1e9 + RNG.integers(0, 9, (13, 4)), RNG.random(13)
+    spread, centred = "Sum(p[i]**2, (i, 1, k)) - Sum(p[i], (i, 1, k))**2/k", "p[i] - Sum(p[j], (j, 1, k))/k"
+    matrix = sp.Matrix([[sp.Symbol("t"), 1], [2, read("1 - cos(t/10**9)")]])
+    kernel = generate([spread, centred, matrix], where="p[i] > 0", backend="c")
+    values = kernel(p, t)
+    assert_allclose(values[0], 4 * (p - 1e9).var(-1), rtol=1e-12)
+    assert_allclose(values[1], p - p.mean(-1, keepdims=True), rtol=1e-12)
+    assert_allclose(values[2], [[[each, 1], [2, each**2 / 2e18]] for each in t], rtol=1e-12)
+    assert_array_equal(kernel([1, -1], 0)[1], [np.nan, np.nan])
+
+
+def test_an_entry_is_reused_and_a_damaged_one_replaced(folder, monkeypatch):
+    script = (
+        "from closedform.numeric.codegen.native import cache; print(cache.library('int f() {return 7;}', [], []).f())"
+    )
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: cache.library("int f() {return 7;}", [], []).f(), range(3))) == [7] * 3
+    assert folder.stat().st_mode & 0o777 == 0o700
+    for entry in list(folder.iterdir()):
+        damaged = entry.read_bytes()[:999]
+        entry.unlink()
+        entry.write_bytes(damaged)
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "7\n"
+    monkeypatch.setattr(compiler, "built", None)
+    assert cache.library("int f() {return 7;}", [], []).f() == 7
+
+
+def test_another_processor_gets_its_own_entry(folder, monkeypatch):
+    cache.library("int f;", [], [])
+    monkeypatch.setattr(cache, "processor", lambda: "another")
+    cache.library("int f;", [], [])
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_a_folder_that_others_can_write_to_is_not_used(folder):
+    folder.mkdir()
+    os.chmod(folder, 0o777)
+    assert cache.library("int f() {return 7;}", [], []).f() == 7
+    assert not list(folder.iterdir())
+
+
+def test_without_a_working_compiler_numpy_keeps_the_digits(monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    kernel = generate("1 - cos(x)")
+    assert (kernel.backend, kernel(1e-9)) == ("numpy", pytest.approx(5e-19, rel=1e-12, abs=0))
+    with pytest.raises(InputError, match="No C compiler"):
+        generate("x", backend="c")(1)
+    monkeypatch.setenv("CC", "false")
+    with pytest.warns(RuntimeWarning, match="runs on NumPy"):
+        assert generate("exp(x)")(1) == pytest.approx(math.e)
