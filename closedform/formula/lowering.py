@@ -184,7 +184,7 @@ def _choose(condition: Any, yes: Node, no: Node, scope: Scope) -> Node:
     raise InputError(f"{condition} is not a condition that can be tested.")
 
 
-def _ranged(op: Op, body: Any, limits: Sequence[Any], scope: Scope) -> Node:
+def _ranged(op: tree.Kind, body: Any, limits: Sequence[Any], scope: Scope) -> Node:
     if not limits:
         return _lower(body, scope)
     if len(limits[-1]) != 3:

@@ -1,42 +1,47 @@
 """Nodes, and the constructors that simplify them."""
 
 from collections.abc import Iterable, Iterator
-from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, Union
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from gmpy2 import iroot, mpq
 
 from closedform.formula.functions import BY_NAME, Function
 
 MAX_EXACT_BITS = 2**16  # Larger powers stay powers, and are evaluated as balls.
+SWEEP_SIZE = 20_000
 COMPLEX = "?"  # A variable is real unless its name starts with this.
 
 Operand = Union["Node", int, mpq]
 
 
-class Op(Enum):
-    NUMBER = auto()  # data: a rational
-    BALL = auto()  # data: an arb or acb
-    CONSTANT = auto()  # data: the name of an arb constant
-    VARIABLE = auto()  # data: its name
-    INFINITY = auto()
-    UNDEFINED = auto()  # data: the reason, and the sign if it is a known infinity
-    ADD = auto()  # data + Σ weight·arg
-    MUL = auto()  # Π arg^weight
-    POWER = auto()  # args: base, exponent that is not rational
-    CALL = auto()  # data: a Function
-    CASES = auto()  # args: test, then the value where it is negative, zero, positive
-    # These bind the variable named in data, in their first argument.
-    INTEGRAL = auto()  # args: body, low, high; and so the next three
-    SUM = auto()
-    PRODUCT = auto()
-    ROOT = auto()
-    LIMIT = auto()  # args: body, point, side (-1, 0 or 1)
-    DERIVATIVE = auto()  # args: body, point, order
+class Kind:
+    def __init__(self, name: str) -> None:
+        self.name = name
 
-    __hash__ = object.__hash__
+
+class Op:
+    """The kinds of node. Not an Enum, whose members take several times as long to look up in Python 3.11."""
+
+    NUMBER = Kind("NUMBER")  # data: a rational
+    BALL = Kind("BALL")  # data: an arb or acb
+    CONSTANT = Kind("CONSTANT")  # data: the name of an arb constant
+    VARIABLE = Kind("VARIABLE")  # data: its name
+    INFINITY = Kind("INFINITY")
+    UNDEFINED = Kind("UNDEFINED")  # data: the reason, and the sign if it is a known infinity
+    ADD = Kind("ADD")  # data + Σ weight·arg
+    MUL = Kind("MUL")  # Π arg^weight
+    POWER = Kind("POWER")  # args: base, exponent that is not rational
+    CALL = Kind("CALL")  # data: a Function
+    CASES = Kind("CASES")  # args: test, then the value where it is negative, zero, positive
+    # These bind the variable named in data, in their first argument.
+    INTEGRAL = Kind("INTEGRAL")  # args: body, low, high; and so the next three
+    SUM = Kind("SUM")
+    PRODUCT = Kind("PRODUCT")
+    ROOT = Kind("ROOT")
+    LIMIT = Kind("LIMIT")  # args: body, point, side (-1, 0 or 1)
+    DERIVATIVE = Kind("DERIVATIVE")  # args: body, point, order
 
 
 BINDERS = frozenset({Op.INTEGRAL, Op.SUM, Op.PRODUCT, Op.ROOT, Op.LIMIT, Op.DERIVATIVE})
@@ -48,7 +53,7 @@ class Node:
 
     __slots__ = ("__weakref__", "args", "data", "free", "op", "positive", "real", "risky", "weights")
 
-    def __init__(self, op: Op, data: Any, args: tuple["Node", ...], weights: tuple[mpq, ...]) -> None:
+    def __init__(self, op: Kind, data: Any, args: tuple["Node", ...], weights: tuple[mpq, ...]) -> None:
         self.op, self.data, self.args, self.weights = op, data, args, weights
         self.free: frozenset[str] = frozenset({data}) if op is Op.VARIABLE else _NO_NAMES
         self.risky: bool = op in _RISKY
@@ -94,8 +99,10 @@ class Node:
     __rmul__ = __mul__
 
 
+_NOUGHT, _UNIT = mpq(0), mpq(1)
 _NO_NAMES: frozenset[str] = frozenset()
-_interned: WeakValueDictionary[Any, Node] = WeakValueDictionary()
+_interned: dict[Any, ref[Node]] = {}
+_sweep_at = SWEEP_SIZE
 EXP, LOG, ABS, FLOOR, RE, IM, SIN, COS, GAMMA = (
     BY_NAME[name, 1] for name in ("exp", "log", "Abs", "floor", "re", "im", "sin", "cos", "gamma")
 )
@@ -106,11 +113,16 @@ def _plain_signs(node: Node) -> tuple[bool, bool]:
         case Op.NUMBER:
             return True, node.data > 0
         case Op.ADD:
-            positive = node.data >= 0 and all(arg.positive and weight > 0 for arg, weight in node.terms())
-            return all(arg.real for arg in node.args), positive
+            real, positive = True, node.data >= 0
+            for arg, weight in node.terms():
+                real, positive = real and arg.real, positive and arg.positive and weight > 0
+            return real, positive
         case Op.MUL:
-            real = all(arg.positive or (arg.real and weight.denominator == 1) for arg, weight in node.terms())
-            return real, all(arg.positive for arg in node.args)
+            real = positive = True
+            for arg, weight in node.terms():
+                if not arg.positive:
+                    real, positive = real and arg.real and weight.denominator == 1, False
+            return real, positive
         case Op.POWER:
             return (node.args[0].positive and node.args[1].real,) * 2
         case Op.CALL:
@@ -124,13 +136,28 @@ def _plain_signs(node: Node) -> tuple[bool, bool]:
     return node.op in (Op.CONSTANT, Op.ROOT), node.op is Op.CONSTANT
 
 
-def make(op: Op, data: Any = None, args: tuple[Node, ...] = (), weights: tuple[mpq, ...] = ()) -> Node:
+def make(op: Kind, data: Any = None, args: tuple[Node, ...] = (), weights: tuple[mpq, ...] = ()) -> Node:
     """The one node with these parts, unsimplified."""
-    key = (op, data, frozenset(zip(args, weights, strict=True)) if weights else args)
-    node = _interned.get(key)
+    key = (op, data, frozenset(zip(args, weights, strict=True)) if len(weights) > 1 else args + weights)
+    known = _interned.get(key)
+    node = known() if known else None
     if node is None:
-        node = _interned[key] = Node(op, data, args, weights)
+        node = Node(op, data, args, weights)
+        _interned[key] = ref(node)
+        if len(_interned) > _sweep_at:
+            _sweep()
     return node
+
+
+def _sweep() -> None:
+    """Forget the nodes that are gone, newest first, since an entry keeps its node's arguments alive."""
+    global _sweep_at
+    keys = list(_interned)
+    while keys:
+        key = keys.pop()
+        if (known := _interned.get(key)) and known() is None:
+            _interned.pop(key, None)
+    _sweep_at = SWEEP_SIZE + 2 * len(_interned)
 
 
 def _node(value: Operand) -> Node:
@@ -162,7 +189,7 @@ def undefined(reason: str, sign: int = 0) -> Node:
 
 def add(terms: Iterable[tuple[Node, int | mpq]]) -> Node:
     """Σ weight·node."""
-    constant = mpq(0)
+    constant = _NOUGHT
     collected: dict[Node, mpq] = {}
     for node, weight in terms:
         if node.op is Op.NUMBER:
@@ -170,12 +197,12 @@ def add(terms: Iterable[tuple[Node, int | mpq]]) -> Node:
         elif node.op is Op.ADD:
             constant += weight * node.data
             for arg, inner in node.terms():
-                collected[arg] = collected.get(arg, 0) + weight * inner
+                collected[arg] = collected.get(arg, _NOUGHT) + weight * inner
         else:
-            collected[node] = collected.get(node, 0) + mpq(weight)
-    if collected.get(INFINITY) == 0:
+            collected[node] = collected.get(node, _NOUGHT) + weight
+    kept = collected if all(collected.values()) else {node: weight for node, weight in collected.items() if weight}
+    if INFINITY in collected and INFINITY not in kept:
         return undefined("oo - oo")
-    kept = {node: weight for node, weight in collected.items() if weight}
     if not kept:
         return number(constant)
     if len(kept) == 1 and not constant and 1 in kept.values():
@@ -185,7 +212,7 @@ def add(terms: Iterable[tuple[Node, int | mpq]]) -> Node:
 
 def multiply(factors: Iterable[tuple[Node, int | mpq]]) -> Node:
     """Π node^weight."""
-    coefficient = mpq(1)
+    coefficient = _UNIT
     collected: dict[Node, mpq] = {}
     exponents: list[tuple[Node, int | mpq]] = []
     pending = list(factors)
@@ -200,7 +227,7 @@ def multiply(factors: Iterable[tuple[Node, int | mpq]]) -> Node:
         elif node is ZERO and weight < 0:
             pending.append((undefined("division by zero", 0 if weight % 2 == 1 else 1), 1))
         else:
-            collected[node] = collected.get(node, 0) + mpq(weight)
+            collected[node] = collected.get(node, _NOUGHT) + weight
     kept = {}
     for node, weight in collected.items():
         if node.op is Op.NUMBER and (exact := _exact_power(node.data, weight)) is not None:

@@ -106,7 +106,7 @@ class Integrand:
     def modulus_between(self, evaluator: Evaluator, low: arb, high: arb, effort: int) -> arb:
         """A bound on a real interval: tighter and dearer with each step of `effort`, up to THOROUGH."""
         best = self.modulus(evaluator, balls.interval(low, high), effort >= THOROUGH)
-        if (effort or not best.is_finite()) and not self.opaque:
+        if (effort > 1 or not best.is_finite()) and not self.opaque:
             return min(best, largest_modulus(self.node, self.name, evaluator, low, high))
         return best
 

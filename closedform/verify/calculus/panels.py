@@ -155,10 +155,8 @@ class Panel:
         """Integrate a fast oscillation along contours."""
         integrand, ledger = self.integrand, self.ledger
         radians = 8 * contours.damping(ledger)
-        if not any(
-            2 * self.evaluator.function(z, (integrand.name,))(self.region).rad() > radians**0.5
-            for z in integrand.phases
-        ):
+        spreads = (2 * self.evaluator.function(z, (integrand.name,))(self.region).rad() for z in integrand.phases)
+        if not self.depth or not any(spread**2 > radians for spread in spreads):  # Airy's phase outruns its argument.
             return False
         direction = contours.direction_on(ledger, integrand.name, self.region, radians)
         try:

@@ -25,6 +25,7 @@ from closedform.verify.calculus.probes import TailProbe
 DEEPEST_LOGARITHM = 3  # 1/(x·log x·log² log x) needs three changes of variable.
 FIRST_STRETCH = 2
 STRETCH_RATIO = 3
+EVERYDAY_LOGARITHM = 6  # Most steep tails end before exp(6), so up to there the cuts are close.
 FARTHEST_BITS = 1000  # t may reach 2 to this power: x^(-1 - 1e-300).
 
 
@@ -140,10 +141,13 @@ class Tail:
         if not bounded or self.start > 2**FARTHEST_BITS:
             raise Stuck(f"the integrand could not be bounded near {self.chart.place}")
         self.ledger.splits += 1
-        stop = (
-            self.start * (2 if self.chart.steep or self.ledger.sampled else STRETCH_RATIO)
-            if self.start > 0
-            else arb(FIRST_STRETCH + self.ledger.variant / 4)
-        )
+        stop = self._next_cut()
         self.chart.add(self.start, stop)
         self.ledger.push(Tail(self.chart, stop))
+
+    def _next_cut(self) -> arb:
+        if self.start.is_zero():
+            return arb(FIRST_STRETCH + self.ledger.variant / 4)
+        if self.chart.steep:
+            return self.start + 1 if self.start < EVERYDAY_LOGARITHM else 2 * self.start
+        return self.start * (2 if self.ledger.sampled else STRETCH_RATIO)

@@ -33,7 +33,7 @@ class Places:
         with suppress(NoValue):
             self._lay_out(binder.op, *(_position(end, evaluator) for end in binder.args[1:]))
 
-    def _lay_out(self, op: Op, low: float, high: float) -> None:
+    def _lay_out(self, op: tree.Kind, low: float, high: float) -> None:
         if math.isnan(low) or math.isnan(high):
             return
         if op in (Op.LIMIT, Op.DERIVATIVE):
