@@ -173,3 +173,10 @@ def test_assert_holds_shows_the_counterexample_and_refuses_undecided():
 
 def test_a_verdict_keeps_text_as_text_in_html():
     assert "x &lt; x + 1" in verify.check("x < x + 1")._repr_html_()
+
+
+def test_symbols_that_names_and_conditions_cannot_describe_are_refused():
+    with pytest.raises(InputError, match="Two different symbols"):
+        verify.check(sp.Eq(sp.Dummy("x"), sp.Dummy("x")))
+    with pytest.raises(InputError, match="assumed rational"):
+        verify.check(sp.Ne(sp.Symbol("q", rational=True) ** 2, 2, evaluate=False))

@@ -13,6 +13,9 @@ from closedform.formula.reading.tokens import Cursor, Token
 SLASH = "it is unclear how far the denominator reaches: add brackets, as in a/(b*c) or (a/b)*c"
 RADICAL = "it is unclear how far the root reaches: add brackets, as in √(2x) or (√2)x"
 
+_PRINTED_NORMALS = ("n", "ncal")
+_NORMALS = (*_PRINTED_NORMALS, "normal", "lognormal")
+
 
 class Grammar(Cursor):
     """Recursive descent, with one method for each level of precedence. A subclass reads sums and what is below."""
@@ -76,7 +79,19 @@ class Grammar(Cursor):
         self.descend()
         parameters = self.items(")", self._named_parameter)
         self.depth -= 1
+        if name.lower() in _NORMALS and len(parameters) == 2 and isinstance(parameters[1], sp.Expr):
+            return self._normal(name, *parameters)
         return calls.user_call(name, parameters)
+
+    def _normal(self, name: str, mean: Any, spread: sp.Expr) -> sp.Expr:
+        """The families take a standard deviation, and print has a variance in its place."""
+        printed, squared = name.lower() in _PRINTED_NORMALS, _holds_square(spread)
+        if printed and (squared or spread == 1):
+            return calls.user_call("Normal", [mean, nodes.root(spread, sp.Integer(2)) if squared else spread])
+        if printed or squared:
+            call = "LogNormal(mu, sigma=...)" if name.lower() == "lognormal" else "Normal(mu, sd=...)"
+            raise self.error(f"this may be a variance or a standard deviation: write {call}")
+        return calls.user_call(name, [mean, spread])
 
     def _named_parameter(self) -> Any:
         if not self.token.text[:1].isalpha() or self.peek().text != "=":
@@ -92,6 +107,13 @@ class Grammar(Cursor):
             self.take()
             return bare(sp.Tuple, *self.items("]", self.family))
         return self.statement()
+
+
+def _holds_square(node: sp.Basic) -> bool:
+    """As σ², σ²/n and a² + b² do."""
+    if node.is_Pow:
+        return node.args[1] in (2, -2) or (node.args[1] == -1 and _holds_square(node.args[0]))
+    return (node.is_Add or node.is_Mul) and any(map(_holds_square, node.args))
 
 
 def _is_family(name: str) -> bool:

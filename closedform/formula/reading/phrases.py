@@ -135,7 +135,8 @@ def _phrases(clause: str, entry: str) -> list[Phrase]:
         return _excluded(_subjects(match[1]), match[2].strip(), entry)
     if (match := _MEMBER.fullmatch(clause)) and (sets := _WITHOUT.fullmatch(match[2])):
         return _phrases(f"{match[1]} ∈ {sets[1].strip()}", entry) + _phrases(f"{match[1]} ∉ {sets[2]}", entry)
-    if (match := _LISTING.fullmatch(clause)) and len(values := _parts(_unbraced(match[3]))) > 1:
+    if (match := _LISTING.fullmatch(clause)) and _is_list(match[3]):
+        values = _parts(_unbraced(match[3]))
         return _listed(_subjects(match[1]), values, match[2].strip() not in ("=", r"\in", "∈", "in"), entry)
     if (match := _DECLARATION.fullmatch(clause)) and not _RELATION.search(clause):
         return [Phrase(_subjects(match[1]), _words(match[2]))]
@@ -144,6 +145,10 @@ def _phrases(clause: str, entry: str) -> list[Phrase]:
     if match := _MEMBER.fullmatch(clause):
         return [Phrase(_subjects(match[1]), *_set(match[2].strip()))]
     return [Phrase(relation=relation) for relation in _for_each_subject(clause, entry)]
+
+
+def _is_list(text: str) -> bool:
+    return len(_parts(_unbraced(text))) > 1 or bool(re.fullmatch(r" ?\\?\{[^{}]+\\?\}", text))
 
 
 def _conjuncts(clause: str) -> list[str]:

@@ -7,6 +7,7 @@ import sympy as sp
 
 from closedform.formula.build import unevaluated
 from closedform.formula.conditions import Conditions
+from closedform.formula.errors import InputError
 from closedform.verify.checking.binding import free, mapped, nested
 
 _ANY_INDEX = sp.Symbol("index")
@@ -44,11 +45,23 @@ def assumed(formulas: Iterable[sp.Basic]) -> Conditions:
     (n > 0,)
     """
     symbols = sorted({symbol for formula in formulas for symbol in free(nested(formula))}, key=str)
+    _require_expressible(symbols)
     return Conditions(
         relations=tuple(relation for symbol in symbols for relation in _relations(symbol)),
         integers=frozenset(str(symbol) for symbol in symbols if symbol.is_integer),
         complexes=frozenset(str(symbol) for symbol in symbols if symbol.is_complex and not symbol.is_real),
     )
+
+
+def _require_expressible(symbols: list[sp.Basic]) -> None:
+    """Variables go by their names, and range over sets that conditions can describe."""
+    dummies = [str(symbol) for symbol in symbols if isinstance(symbol, sp.Dummy)]
+    if twins := [name for name in dummies if dummies.count(name) > 1]:
+        raise InputError(f"Two different symbols are called {twins[0]}. Give each a name of its own.")
+    for symbol in symbols:
+        facts = ("composite",) if symbol.is_integer else ("rational", "irrational", "algebraic", "transcendental")
+        if fact := next(filter(symbol.assumptions0.get, facts), None):
+            raise InputError(f"{symbol} is assumed {fact}, which cannot be sampled. Use a real or an integer symbol.")
 
 
 def _relations(symbol: sp.Basic) -> list[sp.Basic]:

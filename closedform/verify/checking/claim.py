@@ -48,7 +48,7 @@ class Claim:
     matrices: dict[str, SymbolicMatrix]
     definitions: dict[Key, Definition]
     arbitrary: frozenset[str]  # Functions that are declared, and so may stand for any function.
-    laws: tuple[sp.Basic, ...]  # The families that `where` gives to random variables.
+    laws: dict[str, sp.Basic]  # The families that `where` gives to random variables.
 
     @property
     def statement(self) -> sp.Basic:
@@ -98,7 +98,7 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
         matrices,
         {key: Definition(plain(definition.equation)) for key, definition in table.items()},
         conditions.functions | (set() if isinstance(claim, str) else {call.name for call in calls}),
-        tuple(conditions.distributions.values()),
+        dict(conditions.distributions),
     )
 
 

@@ -19,7 +19,7 @@ from closedform.verify.calculus import Calculus, untangled
 from closedform.verify.checking import matrices
 from closedform.verify.checking.assumptions import is_whole
 from closedform.verify.checking.binding import free, nodes, substituted
-from closedform.verify.checking.matrices import Grid
+from closedform.verify.checking.matrices import Grid, Unsupported
 from closedform.verify.checking.scope import Scope
 from closedform.verify.checking.unrolling import NeedsSize, NoSuchEntry, Unroller, unknown_calls
 
@@ -79,14 +79,18 @@ def _require_consistent(scope: Scope) -> None:
 def _instances(scope: Scope) -> Iterator[Problem]:
     failures: list[Exception] = []
     found = terms = 0
+    unsampled = None
     for builder in _builders(scope, failures):
         try:
             yield builder.problem()
             found, terms = found + 1, terms + builder.unroller.terms
         except (EmptyDomain, Undecided) as failure:
             failures.append(failure)
+            unsampled = failure if type(failure) is Undecided else unsampled
         if found >= FEWEST_INSTANCES and terms > TERM_BUDGET:
             return
+    if found == 1 and unsampled:  # One size, which is often the trivial one, is no evidence for the others.
+        raise unsampled
     if not found:
         raise _most_telling(failures, sized=bool(scope.counts) and len(failures) > 1)
 
@@ -104,6 +108,8 @@ def _builders(scope: Scope, failures: list[Exception]) -> Iterator["_Builder"]:
     for attempt, rank in enumerate(RANKS):
         try:
             builder = _sized(scope, rank, attempt, rng)
+        except Unsupported:
+            raise
         except (EmptyDomain, Undecided) as failure:
             failures.append(failure)
             continue

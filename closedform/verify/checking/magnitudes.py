@@ -20,6 +20,9 @@ LARGE_ARGUMENT = 4  # In bits. Beyond it a function's asymptotic form tells how 
 SHORT_NUMBER = 4  # Digits. A fraction p/q can match a constant to as many digits as p and q have together.
 PLAIN_BITS = 16  # Sizes inside an integral or sum are rough, and the guard digits cover a term this far down.
 ROUGH_BITS = 64
+FOLDED_BITS = 64  # By chance, a quotient of a continued fraction is never this long.
+FOLDED_QUOTIENTS = 40  # They span a fraction of about 40 digits, to which the tiny term was added.
+LONG_INTEGER = 12  # Digits. A longer one may be a sum such as 10^400 + 1, whose last term a logarithm hides.
 _HUGE = 10**15
 
 
@@ -38,12 +41,25 @@ def numbers_in(sides: Sequence[Node]) -> list[mpq]:
     return constants + [weight for part in parts for weight in part.weights]
 
 
+def _own_numbers(node: Node) -> list[mpq]:
+    return [*([node.data] if node.op in (Op.NUMBER, Op.ADD) else []), *node.weights]
+
+
 @lru_cache(maxsize=256)
 def written_digits(relation: Relational) -> int:
-    """The digits in the claim's longest fraction, if that is long enough to be a rounded value."""
-    numbers = numbers_in([lower(side) for side in relation.args])
+    """The digits in the claim's longest number, if that is long enough to be a rounded value."""
+    sides = [lower(side) for side in relation.args]
+    numbers = numbers_in(sides)
     longest = max((min(abs(number.numerator), number.denominator).num_digits() for number in numbers), default=0)
-    return 2 * longest if longest > SHORT_NUMBER else 0
+    whole = max((len(str(abs(number)).rstrip("0")) for number in numbers if number.denominator == 1), default=0)
+    whole = max([whole, *(_offset_digits(part) for side in sides for part in tree.subtrees(side))])
+    return max(2 * longest if longest > SHORT_NUMBER else 0, whole if whole > LONG_INTEGER else 0)
+
+
+def _offset_digits(node: Node) -> int:
+    """At a rational x, 10^400 + x becomes one number, in which x cannot be found."""
+    exact = node.op is Op.ADD and node.data.denominator == 1 and any(arg.op is Op.VARIABLE for arg in node.args)
+    return abs(node.data).numerator.num_digits() if exact else 0
 
 
 def agreed_digits(gap: Node, evaluator: Evaluator) -> int:
@@ -98,7 +114,20 @@ def _taken(cases: Node, evaluator: Evaluator) -> list[Node]:
 def _hidden_bits(node: Node, evaluator: Evaluator) -> float:
     if node.op in tree.BINDERS:
         return _Body(node, evaluator, log_size(node, evaluator)).hidden_bits()
-    return max((bits for bits in _depths(node, node.args, evaluator) if bits is not None), default=0)
+    depths = [bits for bits in _depths(node, node.args, evaluator) if bits is not None]
+    return max([0, *depths, *map(_folded_bits, _own_numbers(node))])
+
+
+def _folded_bits(number: mpq) -> int:
+    """A tiny term that was added exactly, as in 1 + 10^-400, leaves a huge quotient in the continued fraction."""
+    top, bottom = sorted((abs(number.numerator), number.denominator), reverse=True)
+    if bottom.bit_length() <= FOLDED_BITS:
+        return 0
+    top, bottom, most = bottom, top % bottom, 0
+    for _ in range(FOLDED_QUOTIENTS):
+        if bottom:
+            top, bottom, most = bottom, top % bottom, max(most, top.bit_length() - bottom.bit_length())
+    return most if most > FOLDED_BITS else 0
 
 
 def _depths(node: Node, args: Sequence[Node], evaluator: Evaluator) -> list[int | None]:
@@ -111,10 +140,14 @@ def _depths(node: Node, args: Sequence[Node], evaluator: Evaluator) -> list[int 
         return [None if size is None else largest - size for size in sizes]
     if node.op is Op.POWER:
         return [-min(log_size(args[1], evaluator) or 0, 0)]
+    if node.op is Op.MUL:  # x^(1/n) is 1 + log(x)/n.
+        return [max(-_log_size_of(weight) for weight in node.weights)]
     if node.op is not Op.CALL or node.data is tree.LOG or node.data is tree.ABS:
         return []
-    size = log_size(args[node.data.main], evaluator) or 0
-    return [-2 * size if size < 0 else _saturated_bits(node.data, args, evaluator) if size > LARGE_ARGUMENT else 0]
+    sizes = [log_size(arg, evaluator) or 0 for arg in args]
+    size = sizes[node.data.main]
+    saturated = _saturated_bits(node.data, args, evaluator) if size > LARGE_ARGUMENT else 0
+    return [max(-2 * size, -min(sizes), saturated)]
 
 
 class _Body:
@@ -177,7 +210,9 @@ def _saturated_bits(function: Function, args: Sequence[Node], evaluator: Evaluat
         return 0
     form = _without_bounds(by_rule(function, rule, tuple(args)))
     sums = [form, *(arg for arg in form.args if form.op in (Op.ADD, Op.MUL))]
-    return int(max(_hidden_bits(part, evaluator) if part.op is Op.ADD or z.real < 0 else 0 for part in sums))
+    return int(
+        max(_hidden_bits(part, evaluator) if part.op in (Op.ADD, Op.NUMBER) or z.real < 0 else 0 for part in sums)
+    )
 
 
 def _without_bounds(form: Node) -> Node:

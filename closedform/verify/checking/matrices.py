@@ -15,6 +15,10 @@ LARGEST_DETERMINANT = 6  # Written out, a determinant grows like the factorial o
 LARGEST_POWER = 12
 
 
+class Unsupported(Undecided):
+    """An operation on matrices that is not worked out. That it holds for 1x1 ones shows nothing."""
+
+
 @dataclass(frozen=True)
 class Grid:
     rows: tuple[tuple[sp.Expr, ...], ...]
@@ -171,7 +175,8 @@ def power(base: Value, exponent: sp.Expr) -> Value:
     if _is_diagonal(rows):
         return diag(*(unevaluated(sp.Pow, [row[i], exponent]) for i, row in enumerate(rows)))
     if not exponent.is_Integer or abs(exponent) > LARGEST_POWER:
-        raise Undecided(f"only whole powers up to {LARGEST_POWER} of a full matrix are worked out")
+        failure = Undecided if exponent.is_Integer else Unsupported
+        raise failure(f"only whole powers up to {LARGEST_POWER} of a full matrix are worked out")
     factor = _adjugate_over_determinant(base) if exponent < 0 else base
     return product(diag(*[sp.S.One] * len(rows)), *[factor] * abs(int(exponent)))
 

@@ -22,7 +22,8 @@ from closedform.verify.checking.landmarks import NOTABLE_HEIGHT, around, landmar
 from closedform.verify.checking.margins import Low
 from closedform.verify.checking.scope import Scope
 
-LARGEST_INTEGER_DECADES = 6  # Beyond this, factorials and powers of an integer say nothing new and cost much.
+STRAY_DECADES, STRAY_TRIES = 6, 400  # Enough to meet a condition that holds on a hundredth of the line.
+LARGEST_INTEGER_DECADES = 6  # Beyond this, sums and special functions of an integer cost too much.
 
 
 class Kind(Enum):
@@ -100,6 +101,14 @@ class Opponent:
         if self.listed is None:
             yield from self._least_margins()
             yield from self._scaled(self.effort.decades, self.effort.mixed)
+            yield from self._probes(islice(self._strays(), self.effort.per_line), Kind.EXTREME)
+
+    def _strays(self) -> Iterator[Point]:
+        """Points found by trial. A condition such as cos x > 0.999 holds on more intervals than can be listed."""
+        for base, name, _ in () if self.chart.is_algebraic or not self.effort.is_cheap else self._lines():
+            line, draw = Span(integer=name in self.chart.integers), generic(STRAY_DECADES / 2, STRAY_DECADES / 2)
+            points = (base | {name: draw(line, self.rng).value} for _ in range(STRAY_TRIES))
+            yield from (point for point in points if self.chart.completed(point) is not None)
 
     def far(self) -> Iterator[Probe]:
         if self.listed is None and self.effort.far_decades:
@@ -163,7 +172,7 @@ class Opponent:
         for depth in decades if self.effort.is_cheap or len(lines) == 1 else decades[-1:]:
             for base, name, spans in lines:
                 yield from self._along(
-                    base, name, [mark for span in spans for mark in _at_scale(span, depth)], Kind.EXTREME
+                    base, name, [mark for span in spans for mark in self._at_scale(span, depth)], Kind.EXTREME
                 )
             picks = (max, min, _nearest_zero) if self.effort.is_cheap and len(lines) > 1 else ()
             yield from self._probes((self._all_at_scale(depth, pick) for pick in picks), Kind.EXTREME)
@@ -176,7 +185,7 @@ class Opponent:
 
     def _all_at_scale(self, depth: int, pick: Callable[..., Mark]) -> Point | None:
         def draw(span: Span, rng: Random) -> Mark:
-            return pick(_at_scale(span, depth + rng.randrange(2)) or span.simple, key=lambda mark: mark.near)
+            return pick(self._at_scale(span, depth + rng.randrange(2)) or span.simple, key=lambda mark: mark.near)
 
         return self.chart.drawn(self.rng, draw)
 
@@ -197,9 +206,9 @@ class Opponent:
         yield from self._probes((base | point for point in low.points[:-1] if self.effort.is_cheap), Kind.EXTREME)
         yield Probe(base | low.points[-1], Kind.TOUCHING if low.vanishes and not low.guesses else Kind.LOWEST)
 
-
-def _at_scale(span: Span, decades: int) -> list[Mark]:
-    return [] if span.integer and decades > LARGEST_INTEGER_DECADES else list(span.approaches(decades))
+    def _at_scale(self, span: Span, decades: int) -> list[Mark]:
+        too_far = span.integer and decades > LARGEST_INTEGER_DECADES and self.effort.reach < math.inf
+        return [] if too_far else list(span.approaches(decades))
 
 
 def _nearest_zero(marks: list[Mark], key: Callable[[Mark], Any]) -> Mark:

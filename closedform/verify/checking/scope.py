@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 
 from closedform.formula import printing
 from closedform.formula.build import unevaluated
-from closedform.formula.errors import Undecided
+from closedform.formula.errors import InputError, Undecided
 from closedform.formula.inert import Entries, Expectation
 from closedform.verify.checking.binding import bound, free, nodes, outside
 from closedform.verify.checking.claim import Claim, SymbolicMatrix
@@ -51,6 +51,8 @@ def scope_of(claim: Claim, step: Relational) -> Scope:
     whole, step = sp.Tuple(*map(claim.written_out, claim.steps)), _differentiated(claim.written_out(step))
     if unknown := [call.name for call in unknown_calls(step) if call.name not in claim.arbitrary]:
         raise Undecided(f'define {unknown[0]}, or declare "{unknown[0]} function" if the claim is about every function')
+    if random := sorted(claim.laws.keys() & map(str, free(step))):
+        raise InputError(f"{random[0]} is random, so a claim can hold it only inside E, Var, Cov or P.")
     stated = [claim.written_out(relation) for relation in claim.relations]
     dimensions = [size for matrix in claim.matrices.values() for size in (matrix.height, matrix.width)]
     limits = [limit for part in (whole, *stated) for _, *ends in _ranges(part) for limit in ends]
@@ -61,7 +63,7 @@ def scope_of(claim: Claim, step: Relational) -> Scope:
     integers = claim.integers | {str(name) for name in counts | _indices(whole)}
     unrelated = tuple(relation for relation in stated if relation not in bearing)
     laws = [
-        *map(claim.written_out, claim.laws),
+        *map(claim.written_out, claim.laws.values()),
         *(node.args[1][1] for node in nodes(whole) if type(node) is Expectation),
     ]
     families = tuple(law for law in dict.fromkeys(laws) if free(law) & free(step) and not _indices(law))

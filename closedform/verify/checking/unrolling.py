@@ -30,7 +30,7 @@ from closedform.verify.checking.binding import (
 )
 from closedform.verify.checking.claim import SymbolicMatrix
 from closedform.verify.checking.definitions import ENTRY
-from closedform.verify.checking.matrices import Grid, Value
+from closedform.verify.checking.matrices import Grid, Unsupported, Value
 
 MOST_TERMS = 3000  # Written out, in all sums together.
 LINEAR = (sp.Integral, sp.Derivative, sp.Limit, sp.Subs, sp.Sum)  # These act on each entry of a matrix.
@@ -73,7 +73,7 @@ class Unroller:
 
     def scalar(self, expr: sp.Basic) -> Any:
         if isinstance(value := self.value(expr), Grid):
-            raise Undecided(f"{printing.text(expr)} is {value}, where only a number can be checked")
+            raise Unsupported(f"{printing.text(expr)} is {value}, where only a number can be checked")
         return value
 
     def whole(self, expr: sp.Basic) -> int:
@@ -191,7 +191,7 @@ class Unroller:
             if isinstance(by, Grid) and (
                 isinstance(value, Grid) or count != 1 or self.declared[variable.name].symmetric
             ):
-                raise Undecided("only the first derivative of a number by a general matrix or vector is checked")
+                raise Unsupported("only the first derivative of a number by a general matrix or vector is checked")
             if count < 0 or not isinstance(by, Grid | sp.Symbol):
                 raise Undecided(f"the derivative by {printing.text(variable)} has no meaning at these sizes")
             value = _differentiated(value, by, count)

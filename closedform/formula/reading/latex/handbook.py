@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -89,7 +90,9 @@ def _has_lone_variable(p: LatexParser) -> bool:
 def _check_index(p: LatexParser, name: Name, spelled: str, kind: str) -> None:
     """In statistics H_n and P_n(x) belong to a sample of size n. Then n is nothing but a subscript, or is X_n's too."""
     texts = p.texts(name.scripts.below or range(0))
-    used = texts[0] in p.known.alone or p.notation.is_variable(texts[0])
+    written = [token.text for token in p.tokens if token.text not in ("{", "}")]
+    used = any(text == texts[0] and before != "_" for before, text in pairwise(["", *written]))
+    used |= p.notation.is_variable(texts[0]) or texts[0] in p.known.counters
     shared = any(texts in subscripts for subscripts in p.known.subscripts.values())
     if len(texts) == 1 and texts[0].isalpha() and (not used or (shared and kind == "indexed")):
         fix = f'write {spelled}, or declare "{name.stem} {kind}"'
