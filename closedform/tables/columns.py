@@ -18,7 +18,12 @@ from closedform.tables.files import read_text
 SEPARATORS = ";\t|, "
 HEADER_WITHIN = 200  # Lines of titles and comments that may stand above the header.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 or 1.234: a decimal, or a thousand and more.
+_THOUSANDS = re.compile(
+    r"[+-]?\d{1,3}(?:([ '])\d{3})+([.,]\d+)?|[+-]?\d{1,3}(?:([.,])\d{3})+(?!\3)[.,]\d+"
+)  # Plainly so.
+_COMMENT = re.compile(r"#(\s|#*$)")  # Not #N/A or #DIV/0!, which stand for a number that is missing.
 _DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_TO_ASCII = str.maketrans("−\xa0\u202f０１２３４５６７８９．", "-  0123456789.")
 _FRACTION = re.compile(r"[+-]?\d{1,300}/0*[1-9]\d{0,300}")
 _HEXADECIMAL = re.compile(r"[+-]?0x[0-9a-f]+\.?[0-9a-f]*p[+-]?\d{1,4}", re.IGNORECASE)
 
@@ -38,7 +43,7 @@ def read_columns(path: str | os.PathLike[str], names: Sequence[str]) -> dict[str
         cells = list(islice(_cells(lines, start, separator, places, width), len(names) * MAX_TABLE_ROWS + 1))
         if not 0 < len(cells) <= len(names) * MAX_TABLE_ROWS:
             raise InputError(f"there must be from 1 to {MAX_TABLE_ROWS:,} rows of numbers below the header")
-        _check_marks(cells)
+        _check_marks(cells, separator)
         return {name: [_number(cell) for cell in cells[i :: len(names)]] for i, name in enumerate(names)}
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}.") from None
@@ -48,7 +53,7 @@ def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str, dict[str,
     """The first line that names every column: its number, its separator, each name's place, and its cell count."""
     for separators in (SEPARATORS[:-1], SEPARATORS[-1]):  # Blanks last, since a title can mention a variable.
         for number, line in enumerate(lines[:HEADER_WITHIN], 1):
-            for separator in separators if not line.startswith("#") else ():
+            for separator in separators if not _COMMENT.match(line) else ():
                 titles = [
                     title.strip() for title in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
                 ]
@@ -82,8 +87,8 @@ def _variable(title: str) -> str:
 def _cells(lines: list[str], start: int, separator: str, places: dict[str, int], width: int) -> Iterator[_Cell]:
     rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     for row in rows:
-        line, texts = start + rows.line_num, [text.strip().replace("−", "-") for text in row]
-        if not "".join(texts).strip(SEPARATORS) or texts[0].startswith("#"):
+        line, texts = start + rows.line_num, [_plain(text) for text in row]
+        if not "".join(texts).strip(SEPARATORS) or _COMMENT.match(texts[0]):
             continue
         if any(texts[width:]):
             raise InputError(f"line {line} has more cells than the header: is a decimal comma taken for a separator?")
@@ -91,10 +96,17 @@ def _cells(lines: list[str], start: int, separator: str, places: dict[str, int],
             yield _Cell(texts[place] if place < len(texts) else "", line, name)
 
 
-def _check_marks(cells: list[_Cell]) -> None:
+def _plain(text: str) -> str:
+    """Without marks between thousands, and with ASCII digits, signs and spaces."""
+    text = text.strip().translate(_TO_ASCII)
+    grouped = _THOUSANDS.fullmatch(text)
+    return text.replace(grouped[1] or grouped[3], "") if grouped else text
+
+
+def _check_marks(cells: list[_Cell], separator: str) -> None:
     """A mark before three digits is a decimal one only if the rest of the file says so."""
     plain = {mark for cell in cells for mark in ".," if mark in cell.text and not _GROUPED.fullmatch(cell.text)}
-    if any("," in cell.text for cell in cells):
+    if (separator == ";" and len({cell.column for cell in cells}) > 1) or any("," in cell.text for cell in cells):
         for cell in cells:
             if _GROUPED.fullmatch(cell.text) and plain != {cell.text[-4]}:
                 raise InputError(

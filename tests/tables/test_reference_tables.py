@@ -137,6 +137,8 @@ def test_points_as_people_save_them(tmp_path, content):
         ("x;y\n1,234;1\n", "line 2, column x: 1,234 could"),
         ("x;y\n1.234;0,5\n", "line 2, column x: 1.234 could"),
         ("x,y\n0,5,1\n", "line 2 has more cells"),
+        ("x;y\n1.234;2\n", "line 2, column x: 1.234 could"),
+        ("x,y\n#DIV/0!,1\n2,3\n", "line 2, column x: '#DIV/0!'"),
         ("x,y\n1,\n", "line 2, column y: the cell is empty"),
         ("x,y\n\n1,n/a\n", "line 3, column y: 'n/a'"),
         ("x,y,x\n1,2,3\n", "more than one column named x"),
@@ -148,6 +150,11 @@ def test_ambiguous_or_broken_points_are_refused_with_the_place(tmp_path, text, m
     (tmp_path / "points.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_columns(tmp_path / "points.csv", ["x", "y"])
+
+
+def test_marks_between_thousands(tmp_path):
+    (tmp_path / "points.csv").write_text("x\n1.234,5\n-1 234 567,25\n", encoding="utf-8")
+    assert read_columns(tmp_path / "points.csv", ["x"]) == {"x": [1234.5, -1234567.25]}
 
 
 def test_the_table_command(tmp_path, capsys):
