@@ -144,10 +144,10 @@ def _depths(node: Node, args: Sequence[Node], evaluator: Evaluator) -> list[int 
         return [max(-_log_size_of(weight) for weight in node.weights)]
     if node.op is not Op.CALL or node.data is tree.LOG or node.data is tree.ABS:
         return []
-    sizes = [log_size(arg, evaluator) or 0 for arg in args]
-    size = sizes[node.data.main]
+    orders = [log_size(arg, evaluator) or 0 for arg in args]
+    size = orders[node.data.main]
     saturated = _saturated_bits(node.data, args, evaluator) if size > LARGE_ARGUMENT else 0
-    return [max(-2 * size, -min(sizes), saturated)]
+    return [max(-2 * size, -min(orders), saturated)]
 
 
 class _Body:
