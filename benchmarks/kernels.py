@@ -59,9 +59,9 @@ def peers(expr, symbols):
     with suppress(RuntimeError):
         function = symengine.Lambdify(symbols, [expr], backend="llvm", cse=True)
         found["symengine"] = function
-    with suppress(TypeError):
+    with suppress(TypeError, ValueError, AttributeError):
         text = NumExprPrinter()._print(expr.evalf())
-        found["numexpr"] = lambda *columns: numexpr.evaluate(text, dict(zip(map(str, symbols), columns, strict=True)))
+        found["numexpr"] = numexpr.NumExpr(text, [(symbol.name, np.float64) for symbol in symbols])
     return found
 
 

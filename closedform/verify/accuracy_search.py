@@ -20,10 +20,9 @@ from closedform.formula.worker import OutOfTime, WorkerLost, dumps, isolated
 from closedform.verify.accuracy_result import Accuracy
 from closedform.verify.digits import Array
 from closedform.verify.doubles import allowed_rows, nearest_doubles
-from closedform.verify.sampling import corners, drawn, nudged, spans_of
+from closedform.verify.sampling import DRAWS_PER_POINT, corners, drawn, nudged, spans_of
 
 DEFAULT_POINTS = 2000
-DRAWS_PER_POINT = 20  # Conditions that join variables reject some.
 ROUNDS, PARENTS = 16, 6  # The search moves the worst points so far, round after round.
 SEARCH_SHARE = 0.5  # Of the number of random points.
 SAMPLING_TIME = 0.7  # The share of the time limit that the random points may take.

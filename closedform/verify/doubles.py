@@ -162,13 +162,14 @@ class PointValues:
 
 
 def _by_tails(expr: sp.Basic, side: int) -> sp.Basic:
-    """Each function that tends to a constant as `side` times its argument grows, as that constant and a small rest."""
+    """Each function that tends to a constant as `side` times x in f(±x) grows, as that constant and a small rest."""
     if not expr.args or isinstance(expr, sp.Indexed):
         return expr
     args = [_by_tails(arg, side) for arg in expr.args]
     near_one = expr.func is sp.log and (z := _closed_tree(args[0], {})) and z.op is tree.Op.ADD and z.data == 1
     if (form := "log1p(z - 1)" if near_one and len(args) == 1 else _TAILS.get((expr.func, len(args)))) is None:
         return unevaluated(expr.func, args)
+    side *= -1 if any(factor.is_Number and factor < 0 for factor in sp.Mul.make_args(args[-1])) else 1
     return replaced(read(form), {sp.Symbol("s"): sp.Integer(side), sp.Symbol("a"): args[0], sp.Symbol("z"): args[-1]})
 
 

@@ -20,6 +20,7 @@ SMALLEST, LARGEST = 1e-20, 1e20  # The magnitudes that are drawn, unless the con
 LARGEST_INTEGER = 1e9
 ORDINARY = (0.1, 10.0)
 EXACT_SHARE = 0.2  # Of the draws near landmarks that are exactly 0, 1 or -1.
+DRAWS_PER_POINT = 20  # For callers whose conditions join variables, and so reject some rows.
 MOST_CORNERS = 16
 CLOSEST = 1e-15  # Relative distance from a landmark or from another variable.
 # How often a coordinate is of any magnitude, of an ordinary one, uniform, near a landmark, and near an earlier one.

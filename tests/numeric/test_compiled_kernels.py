@@ -67,8 +67,9 @@ def test_the_second_try_settles_cancellation_without_arb(backend, monkeypatch):
         for f in FUNCTIONS
     ]
     x = np.r_[RNG.uniform(0.01, 20, 60), 0.5, 1.5, 7.5, 15.5]
-    for formula, values in zip(formulas, generate(formulas, where="x > 0", backend=backend)(x), strict=True):
-        assert_allclose(values, by_mpmath(formula, x), rtol=1e-12, err_msg=formula)
+    kernel = generate(formulas, where="x > 0", backend=backend)
+    for formula, values in zip(formulas, kernel(np.tile(x, 3)), strict=True):
+        assert_allclose(values[: len(x)], by_mpmath(formula, x), rtol=1e-12, err_msg=formula)
 
 
 @pytest.mark.parametrize("processor", [None, "x86-64"])

@@ -146,7 +146,9 @@ def test_kernels_hold_twelve_digits_on_random_formulas(seed):
         ("sin(pi*x)", [1, 1e10], [0, 0]),
         ("sqrt(x)*sqrt(x)", -2, -2),
         ("log(x)", [0, -1, np.nan], [-np.inf, np.nan, np.nan]),
-        ("log(1 - normal_cdf(x))/x**2 + log(1 + exp(-x**2))*exp(x**2)", 1e10, 0.5),
+        ("(1 - normal_cdf(x))/normal_cdf(-x) + log(1 + exp(-x**2))*exp(x**2)", 1e4, 2),
+        ("trigamma(x)", [-0.5, -1e15 - 0.5], [math.pi**2 / 2 + 4, math.pi**2]),
+        ("t_cdf(x, 1)", 1e-11, 0.5 + 1e-11 / math.pi),
         ("exp(x)", [1e3, -1e3], [np.inf, 0]),
         ("normal_cdf(2*x + 1)", [np.inf, -np.inf], [1, 0]),
         ("Piecewise((1, x > 0), (2, True))", np.nan, np.nan),
@@ -154,6 +156,15 @@ def test_kernels_hold_twelve_digits_on_random_formulas(seed):
 )
 def test_the_guard_catches(formula, x, expected):
     assert_allclose(generate(formula)(x), expected, rtol=1e-12)
+
+
+def test_a_long_sum_that_cancels():
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet(np.ones(3000))
+    q = p * (1 + 1e-9 * rng.normal(size=len(p)))
+    with mpmath.workdps(40):
+        expected = float(mpmath.fsum(a * mpmath.log(mpmath.mpf(a) / b) for a, b in zip(p, q, strict=True)))
+    assert_allclose(generate("Sum(p[i]*log(p[i]/q[i]), (i, 1, k))")(p, q), expected, rtol=1e-12)
 
 
 def test_a_value_that_cannot_be_settled_is_nan_with_a_warning():

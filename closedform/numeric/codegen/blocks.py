@@ -14,7 +14,7 @@ from closedform.numeric.codegen.targets import python
 Array = NDArray[Any]
 
 BLOCK = 8192  # Points at a time, so that the temporaries stay in the processor's cache.
-FEW = 32  # Arb settles this many points sooner than the second try can be built.
+FEW = 128  # Arb settles points with this many arguments in all sooner than the second try can be built.
 
 
 class BlockLoop:
@@ -36,7 +36,8 @@ class BlockLoop:
             return values, []
         verdicts = [_spread(verdict, value) for verdict, value in zip(verdicts, values, strict=True)]
         doubtful = np.any([verdict.reshape((*batch, -1)).any(-1) for verdict in verdicts], axis=0)
-        if (count := int(np.count_nonzero(doubtful))) > FEW:
+        count = int(np.count_nonzero(doubtful))
+        if count * sum(math.prod(a.shape[a.ndim - rank :]) for a, rank in zip(arrays, self._ranks, strict=True)) > FEW:
             again = self._in_blocks(self._second, [array[doubtful] for array in self._whole(arrays, batch)], (count,))
             for value, verdict, better, judged in zip(values, verdicts, again, again[self._count :], strict=False):
                 old, judged = verdict[doubtful], _spread(judged, better)

@@ -111,9 +111,9 @@ def carried_error(op: str, value: Node, args: Sequence[Node], errors: Sequence[N
     return total(_response(value, position, error) for position, error in enumerate(errors))
 
 
-def _least(x: Node, error: Node) -> Node:
-    """The least that a positive x can be."""
-    return x if error is ZERO else node("max", x - error * UNIT, ZERO)
+def _over(top: Node, x: Node, error: Node) -> Node:
+    """`top` over the least that a positive x can be."""
+    return top / (x if error is ZERO else node("max", x - error * UNIT, ZERO))
 
 
 def _grown(value: Node, log_change: Node) -> Node:
@@ -126,12 +126,12 @@ def _mul(value: Node, a: Node, b: Node, first: Node, second: Node) -> Node:
 
 
 def _div(value: Node, a: Node, b: Node, first: Node, second: Node) -> Node:
-    return (first + times(second, abs(value) + SMALLEST_NORMAL)) / _least(abs(b), second)
+    return _over(first + times(second, abs(value) + SMALLEST_NORMAL), abs(b), second)
 
 
 def _pow(value: Node, base: Node, exponent: Node, first: Node, second: Node) -> Node:
     """The sign of a negative number's power rests on an exact exponent, and so does 0 to a power near 0."""
-    relative = ZERO if first is ZERO else first / _least(abs(base), first)
+    relative = ZERO if first is ZERO else _over(first, abs(base), first)
     change = times(relative, abs(exponent) + second * UNIT) + times(second, abs(node("log", base)))
     settled = equal(first, 0) & (equal(second, 0) | (equal(base, 0) & (exponent > second * UNIT)))
     return where(settled, 0, _grown(value, change))
@@ -142,18 +142,18 @@ def _exp(value: Node, x: Node, error: Node) -> Node:
 
 
 def _sqrt(value: Node, x: Node, error: Node) -> Node:
-    return where(equal(error, 0), 0, error / _least(x, error) * value)
+    return where(equal(error, 0), 0, _over(error, x, error) * value)
 
 
 def _log_gamma(value: Node, x: Node, error: Node) -> Node:
     """|ψ(x)| < 2 + (1 + |logΓ(x)|)/x."""
-    return times(error, (abs(value) + 1) / _least(x, error) + 2)
+    return times(error, _over(abs(value) + 1, x, error) + 2)
 
 
 def _digamma(value: Node, x: Node, error: Node) -> Node:
     """ψ'(x) < 1/x + 1/x². A negative x is left to higher precision: the reflection formula cancels."""
-    least = _least(x, error)
-    return where(x > 0, times(error, (1 / least + 1) / least), INFINITY)
+    inverse = _over(ONE, x, error)
+    return where(x > 0, times(error, (inverse + 1) * inverse), INFINITY)
 
 
 def _normal_tail(sign: int) -> Callable[..., Node]:
@@ -210,14 +210,14 @@ _RULES: dict[str, Callable[..., Node]] = {
     "pow": _pow,
     "exp": _exp,
     "expm1": lambda value, x, error: _grown(abs(value + 1) + 8 * UNIT, error),
-    "log": lambda value, x, error: error / _least(x, error),
-    "log1p": lambda value, x, error: error / _least(x + 1, error),
+    "log": lambda value, x, error: _over(error, x, error),
+    "log1p": lambda value, x, error: _over(error, x + 1, error),
     "sqrt": _sqrt,
     "erf": lambda value, x, error: error * (2 / math.sqrt(math.pi)) * SLACK,
     "erfc": _normal_tail(1),
     "normal_cdf": _normal_tail(-1),
     # Neither changes faster than its argument, in relative terms.
-    **dict.fromkeys(("i0e", "i1e"), lambda value, x, error: _grown(value, error / _least(abs(x), error))),
+    **dict.fromkeys(("i0e", "i1e"), lambda value, x, error: _grown(value, _over(error, abs(x), error))),
     "loggamma": _log_gamma,
     "digamma": _digamma,
 }

@@ -26,12 +26,12 @@ from closedform.numeric.codegen.shapes import entries_of, matrix_shape
 from closedform.numeric.codegen.targets import python, target
 from closedform.numeric.codegen.tuning.search import tuned
 from closedform.verify.digits import correct_digits, floored, is_normal
-from closedform.verify.sampling import Span, drawn, spans_of
+from closedform.verify.sampling import DRAWS_PER_POINT, Span, drawn, spans_of
 
 Array = NDArray[Any]
 
-TRAINING_POINTS, FRESH_POINTS = 400, 1000
-DRAWS_PER_POINT = 20  # Conditions that join variables reject some.
+TRAINING_POINTS, TRIAL_POINTS, FRESH_POINTS = 400, 2000, 1000
+MOST_FAILURES = 100
 ARRAY_LENGTH = 3
 LONGEST_SUM = 200  # The largest value drawn for an argument that is a limit of a sum.
 EXPORT_DIGITS = 11  # Code with fewer, at any measured point, is said to fall short.
@@ -94,7 +94,7 @@ class Exporter:
     def explanation(self) -> Explanation:
         kernel, (program, tuning) = self.kernel, self._tuned
         before, rewritten, after = (
-            self._digits(self._in_python(each)) for each in (kernel.as_written, kernel.program, program)
+            self._digits(_in_python(each, self._fresh)) for each in (kernel.as_written, kernel.program, program)
         )
         return Explanation(tuple(kernel.rules), tuple(tuning), before, rewritten, after, kernel.recipe.digits)
 
@@ -104,7 +104,7 @@ class Exporter:
             program, inside = self._tuned[0], self.kernel.domain.inside
             program = replace(program, outputs=tuple(where(inside, output, NAN) for output in program.outputs))
             results = module.run(module.source(program), program, self._fresh) if self._has_points else []
-            digits = self._digits(self._in_python(program) if results is None else results)
+            digits = self._digits(_in_python(program, self._fresh) if results is None else results)
             export = Export(language, "", digits, "python" if results is None else language, _shortfall(digits))
             self._exports[language] = replace(export, source=module.source(program, self._header(export)))
         return self._exports[language]
@@ -130,14 +130,18 @@ class Exporter:
 
     @cached_property
     def _tuned(self) -> tuple[Program, list[str]]:
-        program, arrays = self.kernel.program, self._sample(TRAINING_POINTS, seed=0)
-        if program.is_scalar and arrays and len(arrays[0]):
-            inputs = [node("input", data=argument) for argument in program.arguments]
-            entries = [entry for output in program.outputs for entry in entries_of(output)]
-            with suppress(OutOfTime, WorkerLost):  # The header then shows what the fixed rewrites achieve alone.
-                forms, rules = isolated(tuned, entries, inputs, np.stack(arrays, -1), seconds=DEFAULT_SECONDS)
-                return replace(program, outputs=tuple(_regrouped(output, forms) for output in program.outputs)), rules
-        return program, []
+        """A rare regime can escape the first sample, so the points where its result fails join a second search."""
+        program, pool = self.kernel.program, self._sample(TRAINING_POINTS + TRIAL_POINTS, seed=0)
+        if not (program.is_scalar and pool and len(pool[0])):
+            return program, []
+        rows, truth = np.stack(pool, -1), self._reference(pool)
+        first = _searched(program, rows[:TRAINING_POINTS])
+        digits = _digits_at_points(_in_python(first[0], pool), truth, len(rows))
+        if not (failures := np.flatnonzero(digits < EXPORT_DIGITS + 1)[-MOST_FAILURES:]).size:
+            return first
+        second = _searched(program, np.vstack([rows[:TRAINING_POINTS], rows[failures]]))
+        again = _digits_at_points(_in_python(second[0], pool), truth, len(rows))
+        return second if (again < EXPORT_DIGITS + 1).sum() < (digits < EXPORT_DIGITS + 1).sum() else first
 
     @cached_property
     def _fresh(self) -> list[Array]:
@@ -169,25 +173,41 @@ class Exporter:
 
     @cached_property
     def _truth(self) -> list[Array]:
+        return self._reference(self._fresh)
+
+    def _reference(self, arrays: Sequence[Array]) -> list[Array]:
         reference = Kernel(replace(self.kernel.recipe, digits=REFERENCE_DIGITS, several=True, backend="numpy"))
         with warnings.catch_warnings(action="ignore", category=UndecidedWarning):
-            return list(reference(*self._fresh))
-
-    def _in_python(self, program: Program) -> list[Array]:
-        return python.run(python.source(program), program, self._fresh) or []
+            return list(reference(*arrays))
 
     def _digits(self, results: Sequence[Array]) -> Digits:
         count = len(self._fresh[0]) if self._fresh else 1
-        if not count:
-            return Digits(math.nan, math.nan, 0, {})
-        computed, true = (np.hstack([np.reshape(a, (count, -1)) for a in arrays]) for arrays in (results, self._truth))
-        digits = np.where(is_normal(true), correct_digits(computed, true), math.inf).min(-1, initial=math.inf)
+        digits = _digits_at_points(results, self._truth, count) if count else np.empty(0)
         if not len(judged := digits[np.isfinite(digits)]):
             return Digits(math.nan, math.nan, 0, {})
         point = {
             name: array[digits.argmin()].tolist() for name, array in zip(self.kernel.args, self._fresh, strict=True)
         }
         return Digits(float(judged.min()), float(np.median(judged)), len(judged), point)
+
+
+def _searched(program: Program, rows: Array) -> tuple[Program, list[str]]:
+    inputs = [node("input", data=argument) for argument in program.arguments]
+    entries = [entry for output in program.outputs for entry in entries_of(output)]
+    with suppress(OutOfTime, WorkerLost):  # The header then shows what the fixed rewrites achieve alone.
+        forms, rules = isolated(tuned, entries, inputs, rows, seconds=DEFAULT_SECONDS / 2)
+        return replace(program, outputs=tuple(_regrouped(output, forms) for output in program.outputs)), rules
+    return program, []
+
+
+def _in_python(program: Program, arrays: Sequence[Array]) -> list[Array]:
+    return python.run(python.source(program), program, arrays) or []
+
+
+def _digits_at_points(results: Sequence[Array], truth: Sequence[Array], count: int) -> Array:
+    """For each point, the least over its entries that are normal doubles: infinite if it has none."""
+    computed, true = (np.hstack([np.reshape(a, (count, -1)) for a in arrays]) for arrays in (results, truth))
+    return np.where(is_normal(true), correct_digits(computed, true), math.inf).min(-1, initial=math.inf)
 
 
 def _regrouped(output: Node, forms: list[Node]) -> Node:

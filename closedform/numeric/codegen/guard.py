@@ -8,6 +8,7 @@ from closedform.numeric.codegen.domain import Domain
 from closedform.numeric.codegen.doubled import doubled
 from closedform.numeric.codegen.economies import economical, through_logarithms
 from closedform.numeric.codegen.node import NAN, Node, Program, equal, node, transformed, where
+from closedform.numeric.codegen.rewrites import without_zero_case
 
 SETTLED, DOUBTFUL, PERHAPS_OUTSIDE = 0, 1, 2
 
@@ -15,7 +16,7 @@ SETTLED, DOUBTFUL, PERHAPS_OUTSIDE = 0, 1, 2
 def first_try(program: Program, domain: Domain, digits: float, compiled: bool) -> Program:
     """In double precision. Compiled code has only the logarithm of Γ, and no quick power."""
     outputs = through_logarithms(_through_log_gamma(program.outputs), domain.signs) if compiled else program.outputs
-    outputs = economical(outputs, domain.signs)
+    outputs = economical(transformed(outputs, without_zero_case) if compiled else outputs, domain.signs)
     return _judged(program, list(zip(outputs, error_bounds(outputs), strict=True)), domain, digits)
 
 

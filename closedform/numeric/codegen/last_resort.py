@@ -80,14 +80,16 @@ class LastResort:
 def _recomputed(entry: Any, relations: Sequence[sp.Basic], columns: Mapping[str, Array], count: int) -> Array:
     """The formula's value at each of `count` points: nan where it has none, and with a warning if it is unsettled."""
     rows = np.stack(list(columns.values()), -1) if columns else np.empty((count, 0))
-    distinct, copies = _distinct(rows)
+    values, known = np.full(count, math.nan), ~np.isnan(rows).any(-1)
+    distinct, copies = _distinct(rows[known])
     ask = partial(_asked, dumps((*entry, tuple(relations), tuple(columns))))
     requests = [distinct[start : start + POINTS_PER_REQUEST] for start in range(0, len(distinct), POINTS_PER_REQUEST)]
     with ThreadPoolExecutor(thread_count()) as pool:
         found = [value for part in (pool.map if len(requests) > 1 else map)(ask, requests) for value in part]
     if unsettled := found.count(None):
         warnings.warn(f"{unsettled} values could not be settled, and are nan.", UndecidedWarning, stacklevel=5)
-    return np.array(found, dtype=float)[copies]
+    values[known] = np.array(found, dtype=float)[copies]
+    return values
 
 
 def _distinct(rows: Array) -> tuple[list[tuple[float, ...]], list[int]]:

@@ -44,8 +44,8 @@ _GROUPS = {
     " tanh/1 asinh/1 acosh/1 atanh/1",
     GAMMA: "gamma/1 loggamma/1 digamma/1 i0e/1 i1e/1",
     SPECIAL: "rgamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"
-    " log_normal_cdf/1 elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
-    ITERATED: "polygamma/2 erfi/1 dawson/1 gamma_p/2 gamma_q/2 beta_i/3 chi2_cdf/2 t_cdf/2"
+    " log_normal_cdf/1 polygamma/2 dawson/1 elliptic_k/1 elliptic_e/1 Si/1 Ci/1",
+    ITERATED: "erfi/1 gamma_p/2 gamma_q/2 beta_i/3 chi2_cdf/2 t_cdf/2"
     " scaled_besseli/2 besselk/2 besselj/2 bessely/2 zeta/1 hurwitz_zeta/2 Ei/1 LambertW/1",
 }
 PRIMITIVES = {

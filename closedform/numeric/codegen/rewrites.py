@@ -238,6 +238,14 @@ def zero_log_zero(value: Node, signs: Signs) -> Node | None:
     return None
 
 
+def without_zero_case(value: Node) -> Node:
+    """Undoes `zero_log_zero`, whose test hides the product from other rules. The result is nan at 0."""
+    if value.op != "where" or value.args[1] is not ZERO or value.args[2].op != "mul":
+        return value
+    x, log = value.args[2].args
+    return value.args[2] if value.args[0] is equal(x, 0) and _vanishes_slowly(x, log) else value
+
+
 def _vanishes_slowly(x: Node, log: Node) -> bool:
     if log.op == "log1p":
         return _affine(x) == _affine(log.args[0] + ONE)

@@ -1,12 +1,17 @@
 // The loop around `evaluate`. Threads claim chunks of points, and hand each chunk's doubtful ones to the second try.
 // They live for one call only, so a process that forks inherits none.
 #include <pthread.h>
+#include <stdlib.h>
 
 #define CHUNK 4096
-#define MOST_THREADS 64
 
 typedef int64_t second_try(const int64_t *job, const int64_t *rows, int64_t count);
-typedef struct { const int64_t *job; int64_t count, next, doubts; } queue;
+typedef struct {
+    const int64_t *job;
+    int64_t count, next, done, doubts, holders;
+    pthread_mutex_t lock;
+    pthread_cond_t finished;
+} queue;
 
 static second_try *second;
 
@@ -39,24 +44,41 @@ static int64_t run_chunk(const int64_t *shared_job, int64_t start, int64_t count
     return second(job, rows, doubts);
 }
 
-static void *work(void *shared) {
-    queue *q = shared;
+static void work(queue *q) {
     for (int64_t start; (start = __atomic_fetch_add(&q->next, CHUNK, __ATOMIC_RELAXED)) < q->count;) {
-        int64_t doubts = run_chunk(q->job, start, q->count - start < CHUNK ? q->count - start : CHUNK);
-        __atomic_fetch_add(&q->doubts, doubts, __ATOMIC_RELAXED);
+        int64_t count = q->count - start < CHUNK ? q->count - start : CHUNK, doubts = run_chunk(q->job, start, count);
+        pthread_mutex_lock(&q->lock);
+        q->doubts += doubts;
+        if ((q->done += count) == q->count) pthread_cond_signal(&q->finished);
+        pthread_mutex_unlock(&q->lock);
     }
+}
+
+static void release(queue *q) { if (!__atomic_sub_fetch(&q->holders, 1, __ATOMIC_ACQ_REL)) free(q); }
+
+static void *help(void *q) {
+    work(q);
+    release(q);
     return 0;
 }
 
-// Returns 0 if no point is left in doubt.
+// Returns 0 if no point is left in doubt, and -1 without memory. It waits for the chunks and not for the helpers: on a
+// busy machine a helper may not start until all is done, and then it touches nothing but the queue.
 int64_t run(const int64_t *job, int64_t count, int64_t threads) {
-    queue q = {job, count, 0, 0};
-    pthread_t helpers[MOST_THREADS];
-    int started = 0;
-    while (started < threads - 1 && started < MOST_THREADS && !pthread_create(helpers + started, 0, work, &q)) started++;
-    work(&q);
-    while (started) pthread_join(helpers[--started], 0);
-    return q.doubts;
+    queue *q = malloc(sizeof *q);
+    if (!q) return -1;
+    *q = (queue){job, count, 0, 0, 0, threads, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    for (pthread_t helper; --threads;) {
+        if (pthread_create(&helper, 0, help, q)) release(q);
+        else pthread_detach(helper);
+    }
+    work(q);
+    pthread_mutex_lock(&q->lock);
+    while (q->done < count) pthread_cond_wait(&q->finished, &q->lock);
+    int64_t doubts = q->doubts;
+    pthread_mutex_unlock(&q->lock);
+    release(q);
+    return doubts;
 }
 
 // One point of a kernel whose arguments and outputs are all numbers: they lie in that order in `numbers`.

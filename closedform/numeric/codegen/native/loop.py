@@ -46,6 +46,8 @@ class CompiledLoop:
         if doubts and not complete:
             self._add_second_try()
             doubts = self._first.run(job, count, threads)
+        if doubts < 0:
+            raise MemoryError
         return values, verdicts if doubts else []
 
     def _add_second_try(self) -> None:

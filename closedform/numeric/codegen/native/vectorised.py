@@ -40,6 +40,7 @@ _SUBSTITUTES: dict[str, Callable[..., Node]] = c.SUBSTITUTES | {
     "where": lambda test, a, b: (test & a) | (~test & b) if is_condition(a) else node("where", test, a, b),
 }
 _OPERATORS = {op: spelling for op, spelling in OPERATORS.items() if op not in _SPELLINGS}
+LONGEST_INLINED = 40  # Nodes in a routine. Inlining a longer one costs the compiler more than it saves.
 # Neither of the first two changes a value. They let square roots and comparisons run on whole registers.
 OPTIONS = ("-fno-math-errno", "-fno-trapping-math", "-O2", "-ftree-vectorize", "-pthread", "-w")
 
@@ -138,7 +139,9 @@ class _VectorPrinter(c.CPrinter):
         parameters = ", ".join(f"vec {self.names[argument]}" for argument in self.program.arguments)
         results = ", ".join(map(self.emitted, self.program.outputs))
         kind, result = ("pair", f"(pair){{{{{results}}}}}") if self.program.several else ("vec", results)
-        return self.block(f"static __attribute__((noinline, const)) {kind} {name}({parameters})", f"return {result};")
+        short = len(in_order(self.program.outputs)) <= LONGEST_INLINED
+        storage = "INLINE" if short else "static __attribute__((noinline, const))"
+        return self.block(f"{storage} {kind} {name}({parameters})", f"return {result};")
 
     def home(self, value: Node) -> int:
         return super().home(value) or int(bool(self.constants) and value not in self.constants)

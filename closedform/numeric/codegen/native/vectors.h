@@ -76,7 +76,7 @@ typedef struct { int64_t first; const int64_t *rows; } lanes;
 INLINE vec load(const int64_t *array, int64_t offset, lanes at) {
     const double *data = (const double *)array[0] + offset;
     vec x;
-    if (!at.rows && array[1] == 1) memcpy(&x, data + at.first, sizeof x);
+    if (__builtin_expect(!at.rows && array[1] == 1, 1)) memcpy(&x, data + at.first, sizeof x);
     else if (!array[1]) x = V(*data);
     else EACH_LANE x[k] = data[(at.rows ? at.rows[k] : at.first + k)*array[1]];
     return x;
@@ -85,7 +85,7 @@ INLINE vec load(const int64_t *array, int64_t offset, lanes at) {
 // An output has a third word: the address of its verdicts.
 INLINE void store(const int64_t *array, int64_t offset, lanes at, vec x) {
     double *data = (double *)array[0] + offset;
-    if (!at.rows && array[1] == 1) memcpy(data + at.first, &x, sizeof x);
+    if (__builtin_expect(!at.rows && array[1] == 1, 1)) memcpy(data + at.first, &x, sizeof x);
     else EACH_LANE data[(at.rows ? at.rows[k] : at.first + k)*array[1]] = x[k];
 }
 

@@ -26,10 +26,11 @@ _SPELLINGS = {
     "log_normal_cdf": "special.log_ndtr({0})",
     "normal_quantile": "special.ndtri({0})",
     "chi2_cdf": "special.chdtr(np.where(np.greater({1}, 0.0), {1}, np.nan), np.maximum({0}, 0.0))",
-    "t_cdf": "special.stdtr({1}, {0})",
+    # With one degree of freedom, SciPy's loses digits near 0.
+    "t_cdf": "np.where(np.equal({1}, 1.0), np.arctan2(1.0, np.negative({0}))/np.pi, special.stdtr({1}, {0}))",
     "hurwitz_zeta": "special.zeta({0}, np.where(np.greater({1}, 0.0), {1}, np.nan))",
     "dawson": "special.dawsn({0})",
-    "polygamma": "special.polygamma({0}, {1})",
+    "polygamma": "special.polygamma({0}, np.where(np.greater({1}, 0.0), {1}, np.nan))",
     "gamma_p": "special.gammainc({0}, {1})",
     "gamma_q": "special.gammaincc({0}, {1})",
     "beta_i": "special.betainc({0}, {1}, {2})",

@@ -134,7 +134,7 @@ class _Search:
 
 
 def _without_special_case(value: Node) -> Node:
-    """x·log(x) without its case at 0, which would hide it from the rules. A regime keeps the case if need be."""
+    """A case that is 0 where something vanishes would hide the rest from the rules. A regime keeps it if need be."""
     special = value.op == "where" and value.args[1] is ZERO and value.args[0].op in ("eq", "and")
     return value.args[2] if special else value
 
