@@ -296,6 +296,8 @@ def derivative(node: Node, name: str) -> Node:
             return tree.cases(node.args[0], slopes[1], level, slopes[3])
         case Op.CALL if node.data in (tree.RE, tree.IM):
             return tree.call(node.data, slopes[0])
+        case Op.CALL if node.data is tree.ABS and not tree.has_imaginary(node.args[0]):
+            return tree.cases(node.args[0], -slopes[0], tree.undefined("a kink"), slopes[0])
         case Op.CALL if node.data is tree.ABS:
             return tree.cases(node, ZERO, tree.undefined("a kink"), node * tree.call(tree.RE, slopes[0] / node.args[0]))
         case Op.MUL | Op.POWER | Op.CALL:

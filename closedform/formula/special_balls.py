@@ -11,6 +11,17 @@ def on_reals(z: acb, method: str) -> acb:
     return acb(getattr(z.real, method)()) if z.imag.is_zero() else acb("nan")
 
 
+def inverse_sinh(z: acb) -> acb:
+    """Arb's formula fails on a box that straddles the real axis."""
+    value = z.asinh()
+    if value.is_finite():
+        return value
+    if z.real.contains(0):
+        return (z + (z * z + 1).sqrt(analytic=True)).log(analytic=True)
+    sign = 1 if z.real > 0 else -1
+    return sign * ((sign * z).log() + (1 + (1 + z**-2).sqrt(analytic=True)).log())
+
+
 def upper_gamma(a: acb, z: acb) -> acb:
     """Far out, exp(-z) has few accurate bits, and Arb would spend up to a second on quadrature to get more."""
     return (-z).exp() * tricomi_u(1 - a, 1 - a, z) if _is_far_out(a, z) else z.gamma_upper(a)

@@ -8,6 +8,7 @@ from gmpy2 import mpq
 
 from closedform.formula import balls, tree
 from closedform.formula.balls import INF
+from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 
@@ -25,7 +26,7 @@ def largest_modulus(node: Node, name: str, evaluator: Evaluator, low: arb, high:
             if part not in known:
                 args = [known.get(arg) or _hull(evaluator.value(arg)) for arg in part.args]
                 known[part] = _operate(part, args)
-    except Unbounded:
+    except (Unbounded, NoValue):
         return INF
     return max(abs(end) for end in known[node]) if node in known else balls.size(evaluator.value(node))
 
