@@ -74,12 +74,13 @@ def rational_power(exponent: mpq, analytic: bool) -> Callable[[Ball], Ball]:
     """z ↦ z^exponent, for a positive exponent."""
     top = int(exponent.numerator)
     if exponent.denominator == 1:
-        return lambda z: z**top
+        # Arb's real power is NaN for a ball whose midpoint is zero.
+        return lambda z: value if (value := z**top).is_finite() or type(z) is acb else (acb(z) ** top).real
     if exponent.denominator == 2:
         root = methodcaller("sqrt", analytic=True) if analytic else methodcaller("sqrt")
         return root if top == 1 else lambda z: root(z) ** top
-    value = rational(exponent)
-    return (lambda z: z.pow(value, analytic=True)) if analytic else lambda z: z**value
+    ball = rational(exponent)
+    return (lambda z: z.pow(ball, analytic=True)) if analytic else lambda z: z**ball
 
 
 def power(base: Ball, exponent: Ball) -> Ball:

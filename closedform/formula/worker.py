@@ -21,6 +21,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from numbers import Real
 from typing import Any, TypeVar
 
 from closedform.formula.errors import InputError
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 TICK_SECONDS = 0.02  # How late an interruption can come.
 GRACE_SECONDS = 0.5  # Time to hand back a partial result before the watchdog ends the worker.
+LONGEST_SECONDS = 1e6  # The watchdog's timer overflows not far beyond.
 RECURSION_LIMIT = 5000  # SymPy takes several frames for each level of a formula.
 
 _idle: list["_Worker"] = []
@@ -50,8 +52,8 @@ def isolated(function: Callable[..., T], *args: Any, seconds: float) -> T:
 
     Inside a worker the call is direct, so isolated functions can call each other.
     """
-    if not 0 < seconds < math.inf:
-        raise InputError(f"The time limit must be a positive number of seconds, not {seconds}.")
+    if not (isinstance(seconds, Real) and 0 < float(seconds) < math.inf):
+        raise InputError(f"The time limit must be a positive number of seconds, not {seconds!r}.")
     if _in_worker:
         with time_limit(seconds):
             return function(*args)
@@ -164,7 +166,7 @@ def _serve() -> None:
     with open(os.devnull, "w") as nowhere, suppress(EOFError, BrokenPipeError):
         while True:
             seconds, request = pickle.load(requests)
-            faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(min(seconds, LONGEST_SECONDS) + GRACE_SECONDS, exit=True, file=nowhere)
             pickle.dump(dumps(_answer(request, seconds)), replies)
             replies.flush()
             faulthandler.cancel_dump_traceback_later()

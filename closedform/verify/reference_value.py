@@ -8,7 +8,7 @@ from typing import Any
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS, MAX_DIGITS
-from closedform.formula.reading import Where
+from closedform.formula.reading import Where, read
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.verify.reference_result import Reference
 from closedform.verify.reference_search import METHODS, exact_input
@@ -42,20 +42,22 @@ def reference(
         raise InputError(f"The method is {' or '.join(map(repr, METHODS))}, not {method!r}.")
     if not isinstance(at, Mapping | None):
         raise InputError("`at` maps names to values, as in {'x': '1/3'}.")
-    request = exact_input(formula), {exact_input(name): exact_input(value) for name, value in (at or {}).items()}, where
-    deadline, best = time.monotonic() + seconds, Reference("undecided")
+    request = (
+        formula if isinstance(formula, str) else read(formula),
+        {exact_input(name): exact_input(value) for name, value in (at or {}).items()},
+        where,
+    )
+    started, left, best = time.monotonic(), seconds, Reference("undecided")
     for stage in _stages(digits):
         try:
-            found = isolated(METHODS[method], *request, stage, seconds=seconds)
+            found = isolated(METHODS[method], *request, stage, seconds=left)
         except (OutOfTime, WorkerLost) as failure:
             return replace(best, reason=str(failure) or "the time limit was reached")
         if found.value is not None and not found.value:
             return replace(found, digits=digits)
-        best, seconds = (
-            found if found.digits >= best.digits else replace(best, reason=found.reason),
-            deadline - time.monotonic(),
-        )
-        if found.digits < stage or seconds <= 0:
+        best = found if found.digits >= best.digits else replace(best, reason=found.reason)
+        left = seconds - (time.monotonic() - started)
+        if found.digits < stage or left <= 0:
             break
     return best if best.reason or best.digits == digits else replace(best, reason="the time limit was reached")
 

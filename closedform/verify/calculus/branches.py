@@ -26,7 +26,9 @@ def specialised(node: Node, name: str, evaluator: Evaluator, region: arb) -> Nod
 
     def rule(part: Node) -> Node:
         if kink_test(part):
-            return _branch(part, on_region(part.args[0]))
+            values = on_region(part.args[0])
+            loose = part.data is not tree.FLOOR and type(values) is arb and values.is_finite() and values.contains(0)
+            return _branch(part, _taylor_range(part.args[0], name, evaluator, region) if loose else values)
         if part.op is Op.MUL:
             return tree.multiply([(_power(base, exponent, on_region), 1) for base, exponent in part.terms()])
         if part.data is tree.LOG and _sign(on_region(part.args[0])) < 0:
@@ -49,6 +51,18 @@ def specialised(node: Node, name: str, evaluator: Evaluator, region: arb) -> Nod
         return part
 
     return tree.rewrite(node, name, rule)
+
+
+def _taylor_range(test: Node, name: str, evaluator: Evaluator, region: arb) -> Ball:
+    """Where two curves nearly touch, their difference keeps its sign only in an enclosure of higher order."""
+    total, weight = arb(0), arb(1)
+    for order in range(HIGHEST_MULTIPLICITY + 1):
+        if test.risky:
+            return balls.NAN
+        value = evaluator.function(test, (name,))(region if order == HIGHEST_MULTIPLICITY else region.mid())
+        total, test = total + value * weight, derivative(test, name)
+        weight *= (region - region.mid()) / (order + 1)
+    return total
 
 
 def resolved(node: Node, name: str, evaluator: Evaluator, test: Node, inside: Node) -> Node:

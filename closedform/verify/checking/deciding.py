@@ -11,6 +11,7 @@ from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.reading import Where
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.verify.checking.claim import Claim, read_claim
+from closedform.verify.checking.instances import may_hold_only_while_short
 from closedform.verify.checking.proofs import proof
 from closedform.verify.checking.scope import Scope, scope_of
 from closedform.verify.checking.search import LATER_STAGES, search
@@ -100,6 +101,8 @@ def _checked_step(claim: Claim, index: int, clock: _Clock, prove: bool) -> Verdi
         return Verdict("undecided", "", failure.reason)
     tally = _searched(scope, clock, share=1 if index == len(claim.steps) - 1 else 0.6)
     verdict = replace(_verdict(tally), where=scope.described())
+    if verdict.status == "verified" and clock.optional(may_hold_only_while_short, scope, seconds=PROOF_SECONDS):
+        return replace(verdict, status="undecided", reason="its numbers are too large for the lengths that were tried")
     if prove and verdict.status == "verified":
         how = "rigorous bounds at every point" if tally.exact else clock.optional(proof, scope, seconds=PROOF_SECONDS)
         return replace(verdict, status="proved", reason=f"by {how}; {verdict.reason}") if how else verdict

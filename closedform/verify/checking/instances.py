@@ -27,6 +27,7 @@ from closedform.verify.checking.unrolling import NeedsSize, NoSuchEntry, Unrolle
 RANKS = (0, 1, 2, 2, 3, 1, 4, 3, 6, 24)
 FEWEST_INSTANCES = 3
 LARGEST_SIZE = 120
+LARGEST_BOUND = 40  # A length just above a larger number would take too long to search.
 # No further size is tried once more terms than this are written out: a claim with a few sums reaches length 25.
 TERM_BUDGET = 100
 
@@ -105,7 +106,7 @@ def _most_telling(failures: list[Exception], sized: bool) -> Exception:
 def _builders(scope: Scope, failures: list[Exception]) -> Iterator["_Builder"]:
     """The claim written out for each distinct choice of sizes."""
     rng, tried = Random(0), []
-    for attempt, rank in enumerate(RANKS):
+    for attempt, rank in enumerate((*RANKS, *_ranks_beyond_bounds(scope.step))):
         try:
             builder = _sized(scope, rank, attempt, rng)
         except Unsupported:
@@ -118,6 +119,22 @@ def _builders(scope: Scope, failures: list[Exception]) -> Iterator["_Builder"]:
             yield builder
         if not builder.chosen:
             return
+
+
+def _ranks_beyond_bounds(step: Relational) -> list[int]:
+    """A bound such as the 30 in Σ x[i] <= 30 may hold only up to that length."""
+    return sorted({bound + 1 for bound in _bounds(step) if RANKS[-1] <= bound < LARGEST_BOUND})[-1:]
+
+
+def _bounds(step: Relational) -> list[int]:
+    return [] if isinstance(step, sp.Eq) else [int(abs(node)) for node in nodes(step) if isinstance(node, sp.Rational)]
+
+
+def may_hold_only_while_short(scope: Scope) -> bool:
+    """Whether an inequality has a symbolic length, and a number in it is beyond every length that is tried."""
+    sizes = [name for name, value in problems(scope)[0].chosen.items() if isinstance(value, sp.Integer)]
+    large = max(_bounds(scope.step), default=0) >= LARGEST_BOUND
+    return large and bool(sizes) and max(_admissible(scope, sizes[0], {})) >= LARGEST_BOUND
 
 
 def _sized(scope: Scope, rank: int, trial: int, rng: Random) -> "_Builder":
