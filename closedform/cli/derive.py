@@ -39,7 +39,7 @@ MEASURES = {
     "entropy": Measure("entropy", 1),
     "expectation": Measure("expectation", 1, ("of",)),
     "fisher": Measure("fisher_information", 1, (), ("wrt",)),
-    "prior": Measure("db_prior", 1, ("parameter", "null"), ("kind", "base", "q")),
+    "prior": Measure("db_prior", 1, ("parameter", "null"), ("kind", "base", "q", "range")),
 }
 OPTIONS = {
     "order": "renyi: its order",
@@ -50,6 +50,7 @@ OPTIONS = {
     "null": "prior: its null value",
     "kind": "prior: sum (the default) or min",
     "base": "prior: the base prior (default: Jeffreys's)",
+    "range": 'prior: a narrower alternative, such as "mu > 0"',
     "q": "prior: the exponent, if not the derived one",
 }
 LEADING = "phi", "of"  # These come before the distributions in the library's calls.

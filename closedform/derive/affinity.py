@@ -93,7 +93,7 @@ def _point_masses(
 ) -> Iterator[Case]:
     ours, theirs = p.point_masses(inside.p), q.point_masses(inside.q)
     yield sp.S.Zero, sp.Or(*(here & there & inside.restored(sp.Eq(a, b)) for a, here in ours for b, there in theirs))
-    yield apart, sp.Or(*(here & there for _, here in ours for _, there in theirs))
+    yield apart, sp.Or(*(here & there for a, here in ours for b, there in theirs if a != b))
     for masses, other, power, matters in ((ours, inside.q, 1 - order, heavy[1]), (theirs, inside.p, order, heavy[0])):
         for point, condition in masses:
             outside = inside.restored(sticks_out((point, point), other))

@@ -6,9 +6,9 @@ import sympy as sp
 
 from closedform.derive.cases import in_each_case
 from closedform.derive.derivation import Derivation, Step
-from closedform.derive.hellinger.covariances import covariance_of
+from closedform.derive.hellinger.covariances import covariance_of, multinomial_covariance
 from closedform.derive.hellinger.distances import cell_term
-from closedform.derive.hellinger.notation import OCCUPIED, adds_to_one, c, i, j, over_cells, p, q
+from closedform.derive.hellinger.notation import OCCUPIED, adds_to_one, c, d, i, j, over_cells, p, q
 from closedform.derive.inputs import in_time
 from closedform.derive.phi_functions import RATIO, Phi, by_parameters, read_phi
 from closedform.families.family import admitted, undecided
@@ -69,7 +69,7 @@ def _empty(phi: Phi, factor: sp.Expr) -> sp.Expr:
 
 
 def _divergence(phi: Phi, h: sp.Expr) -> Derivation:
-    if clash := {symbol.name for symbol in (phi.formula * h).free_symbols} & {"c", "i", "j", "m", "p", "q"}:
+    if clash := {symbol.name for symbol in (phi.formula * h).free_symbols} & {"c", "d", "i", "j", "m", "p", "q"}:
         raise InputError(f"{min(clash)} is part of the notation for cells. Give the parameter another name.")
     total = over_cells(sp.Piecewise((_occupied(phi), OCCUPIED), (_empty(phi, h * q[i]), True)))
     definition = over_cells(sp.Piecewise((q[i] * phi(p[i] / q[i]), OCCUPIED), (_empty(phi, h * q[i]), True)))
@@ -94,8 +94,12 @@ def _gradient(phi: Phi, h: sp.Expr, wrt: str) -> Derivation:
 
 def _variance(phi: Phi) -> Derivation:
     gradient = _gradient(phi, sp.S.One, "p")
-    weights, slopes = (form.xreplace({j: c}) for form in (gradient.expr, gradient.definition))  # type: ignore[union-attr]
-    variance, definition = (covariance_of(w, w, over_cells) for w in (weights, slopes))
+    weights, others = (gradient.expr.xreplace({j: index}) for index in (c, d))
+    covariance = multinomial_covariance().expr.xreplace({i: c, j: d})
+    variance, definition = (
+        covariance_of(weights, weights, over_cells),
+        over_cells(over_cells(weights * covariance * others, d), c),
+    )
     steps = (
         Step("The gradient H in the sample's proportions.", gradient.expr),
         Step("By the delta method the variance is Hᵀ Σ H, with Σ the multinomial covariance.", variance),

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from closedform.derive.cases import less
+from closedform.derive.cases import cases_of, less
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.generic import Inside
+from closedform.derive.integration.span import with_cases
 from closedform.derive.linearity import log_density
 from closedform.families import Distribution, Member, Mixture
 from closedform.families.family import undecided
@@ -107,17 +108,16 @@ def vanishes(p: Distribution, x: sp.Symbol) -> sp.Basic:
     assert isinstance(p, Member)
     low, high = p.support
     elsewhere = [condition & sp.Ne(x, point) for point, condition in p.point_masses()]
-    return sp.Or(less(x, low), less(high, x), *elsewhere, *([] if p.factorises else [_is_zero(p.density(x))]))
+    return sp.Or(
+        less(x, low), less(high, x), *elsewhere, *([] if p.factorises else [_is_zero(p.density(x), x, p.discrete)])
+    )
 
 
-def _is_zero(density: sp.Expr) -> sp.Basic:
-    """By the cases of a density that has them, since a relation cannot hold a Piecewise."""
-    folded = sp.piecewise_fold(density)
-    if not isinstance(folded, sp.Piecewise):
-        return sp.Le(density, 0, evaluate=False)
-    zero: sp.Basic = sp.true
-    for value, condition in reversed(folded.args):
-        zero = (condition & sp.Le(value, 0)) | (~condition & zero)
+def _is_zero(density: sp.Expr, x: sp.Symbol, discrete: bool) -> sp.Basic:
+    """A continuous density counts as zero only in a case that is 0, since single points carry no mass."""
+    zero: sp.Basic = sp.false
+    for value, condition in reversed(cases_of(sp.piecewise_fold(with_cases(density, x)))):
+        zero = (condition & (sp.Eq(value, 0) if discrete else value == 0)) | (~condition & zero)
     return zero
 
 

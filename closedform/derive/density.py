@@ -1,6 +1,5 @@
 """A user's own density, continuous or discrete."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,7 +108,7 @@ class _Assumed:
         return substituted(expr, {new: old for old, new in self.symbols.items()} | {self.span.x: self.variable})
 
 
-Normalised = tuple[Derivation, sp.Expr, tuple[sp.Expr, sp.Expr], dict[sp.Symbol, Mapping[str, bool]], bool]
+Normalised = tuple[Derivation, sp.Expr, tuple[sp.Expr, sp.Expr], dict[sp.Symbol, dict[str, bool]], bool]
 
 
 def _normalised(given: _Given) -> Normalised:
@@ -169,11 +168,14 @@ def _as_positive_factors(assumed: _Assumed) -> sp.Expr | None:
     def holds(condition: sp.Basic) -> bool:
         return assuming(condition, assumed.facts) is sp.true
 
-    sign, factors = 1, []
+    sign = 1
+    factors: list[sp.Expr] = []
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(assumed.f))):
-        flipped = bool(power.is_Integer and holds(positivity(-base, assumed.span)))
+        flipped = bool(base.is_Add and power.is_Integer and holds(positivity(-base, assumed.span)))
         inner = base.args[0] if isinstance(base, sp.gamma) else base
-        if not (flipped or holds(positivity(inner, assumed.span))):
+        if base.is_Rational and base < 0 and power == 1:
+            flipped = True
+        elif not (flipped or holds(positivity(inner, assumed.span))):
             return None
         sign, factors = sign * (-1) ** power if flipped else sign, [*factors, (-base if flipped else base) ** power]
     product = sp.Mul(*factors)

@@ -17,7 +17,8 @@ from closedform.families import Distribution
 from closedform.families.family import admitted, undecided
 from closedform.families.law import NONNEGATIVE
 from closedform.families.multivariate import Multivariate
-from closedform.families.values import exact, substituted
+from closedform.families.values import LARGEST_WRITTEN_OUT, exact, substituted
+from closedform.formula.build import replaced
 from closedform.formula.limits import DEFAULT_SECONDS
 
 OfLogAffinity = Callable[[sp.Expr, sp.Expr], sp.Expr]  # Of the logarithm of the affinity, and the order.
@@ -67,7 +68,14 @@ def renyi(p: Any, q: Any, order: Any, seconds: float = DEFAULT_SECONDS) -> Deriv
 def affinity_from(log_value: sp.Expr) -> sp.Expr:
     if isinstance(log_value, sp.log):
         return log_value.args[0]
-    return sp.exp(log_value) if log_value.is_infinite else substituted(exponential(log_value), {})
+    if log_value.is_infinite:
+        return sp.exp(log_value)
+    long = [abs(n) for n in log_value.atoms(sp.Rational) if max(abs(n.p), n.q) > LARGEST_WRITTEN_OUT]
+    masks = {
+        number: sp.Dummy(positive=True) for number in long
+    }  # Or SymPy would write out gamma(10**6) and 2**(10**9).
+    masked = replaced(log_value, masks | {-number: -mask for number, mask in masks.items()})
+    return substituted(exponential(masked), {mask: number for number, mask in masks.items()})
 
 
 def _renyi(log_value: sp.Expr, order: sp.Expr) -> sp.Expr:

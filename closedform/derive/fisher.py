@@ -119,7 +119,7 @@ def _in_own_parameters(p: Member) -> Derivation:
 
     def entry(i: int, j: int) -> sp.Expr:
         integrand, rule = _integrand(inside, thetas[i], thetas[j])
-        mean = expected(integrand, inside.p, inside.x, regular=True)
+        mean = expected(integrand, inside.p, inside.x, regular=not integrand.has(sp.Abs, sp.sign))
         steps.append(Step(rule, substituted(inside.restored(integrand), values)))
         missing = sp.oo if i == j and _is_one_term(integrand, inside.x) else start.expr[i, j]
         holds = substituted(inside.restored(mean.finite & mean.valid), values)
@@ -144,7 +144,9 @@ def _integrand(inside: Inside, first: sp.Symbol, second: sp.Symbol) -> tuple[sp.
     if log_p.has(sp.Abs) or any(end.has(first, second) for end in inside.p.support):
         rule = "The family is not regular in these parameters, so multiply two scores, taken inside the support."
         product = (log_p.diff(first) * log_p.diff(second)).expand(deep=False, multinomial=True)
-        return product.replace(lambda f: f.is_Pow and isinstance(f.base, sp.sign) and f.exp == 2, lambda _: 1), rule
+        return product.replace(
+            lambda f: f.is_Pow and isinstance(f.base, sp.sign) and f.exp == 2, lambda _: sp.S.One
+        ), rule
     return -log_p.diff(first).diff(
         second
     ), "A product of two scores has the mean of minus a second derivative of log p."

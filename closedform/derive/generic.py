@@ -11,6 +11,7 @@ from closedform.derive.integration.span import Span, variable_from
 from closedform.families import Member
 from closedform.families.law import Domain
 from closedform.families.values import fresh_symbol, substituted
+from closedform.formula.build import replaced, unevaluated
 
 LARGEST_LITERAL = 4  # Whole and half numbers up to this stand for themselves, since they often make a formula simpler.
 
@@ -51,6 +52,8 @@ class Inside:
     def restored(self, expr: sp.Basic) -> sp.Basic:
         """`expr` in the values that were given, without the cases that their conditions rule out."""
         values = {stand_in: value for (value, _), stand_in in self._by_value.items()}
+        logs = (f for f in expr.atoms(sp.log) if isinstance(f.args[0], sp.gamma) and f.args[0].args[0].is_positive)
+        expr = replaced(expr, {f: unevaluated(sp.loggamma, f.args[0].args) for f in logs})  # SymPy's form for integers.
         return assuming(substituted(expr, values | {self.x: self.variable}), self._facts)
 
     def shown(self, steps: Iterable[Step]) -> list[Step]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import where_infinite
+from closedform.derive.cases import all_of, where_infinite
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.inputs import within
 from closedform.derive.tidy import tidy
@@ -78,13 +78,9 @@ def _tabulated(derivative: Callable[..., sp.Expr], variables: Variables, order: 
 def _as_defined(result: Derivation, variables: Variables, order: int) -> Derivation:
     definition = _tabulated(lambda *by: _pending(result.expr, by), variables, order)
     name = f"{'Gradient' if order == 1 else 'Hessian'} in ({', '.join(map(str, variables))}) of {result.name}"
-    ordinary = [~holds for holds in _isolated_cases(result.expr, variables)]
-    finite = (
-        sp.And.make_args(sp.Not(where_infinite(result.expr)).to_nnf(simplify=False))
-        if where_infinite(result.expr) is not sp.false
-        else ()
-    )
-    where = undecided([*result.where, *ordinary, *finite])
+    special = [*_isolated_cases(result.expr, variables), where_infinite(result.expr)]
+    smooth = all_of(sp.to_nnf(~condition, simplify=False) for condition in special if condition is not sp.false)
+    where = undecided([*result.where, *sp.ordered(sp.And.make_args(smooth))])
     return Derivation(name, definition, where, (Step("The result to differentiate.", result.expr),), definition)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from closedform.derive import multivariate
-from closedform.derive.cases import Case, cases_of, finite_part, piecewise, where_infinite
+from closedform.derive.cases import Case, assuming, cases_of, finite_part, piecewise, where_infinite
 from closedform.derive.definitions import SINGULAR, defined, factorise, mean_log_ratio, mean_surprise, sticks_out
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.expectations import finished
@@ -19,6 +19,7 @@ from closedform.derive.generic import Inside
 from closedform.derive.inputs import in_time, require_distributions, within
 from closedform.derive.integration import NoRule, convergence
 from closedform.derive.linearity import expected, log_density
+from closedform.derive.terms import terms_of
 from closedform.derive.tidy import tidy
 from closedform.families import Distribution, Family, Member, Mixture
 from closedform.families.multivariate import Multivariate
@@ -90,8 +91,8 @@ def _surely_infinite(inside: Inside) -> Case:
         return sp.oo, sp.true
     density = inside.p.density(inside.x)
     with suppress(NoRule):
-        own, other = (convergence(log_density(m, inside.x), inside.span, density) for m in inside.members)
-        return sp.oo, own & ~other
+        own = (convergence(g, inside.span, density) for g in terms_of(log_density(inside.p, inside.x), inside.x))
+        return sp.oo, sp.And(*own) & ~convergence(log_density(inside.q, inside.x), inside.span, density)
     with suppress(NoRule):
         return sp.oo, ~convergence(_log_ratio(inside), inside.span, density)
     return sp.oo, sp.false
@@ -129,19 +130,12 @@ def _kl_special_cases(p: Distribution, q: Distribution) -> Iterator[Case]:
 
 def derive_jeffreys(p: Distribution, q: Distribution) -> Derivation:
     there, back = derive_kl(p, q), derive_kl(q, p)
-    total = piecewise(
-        [(sp.oo, where_infinite(there.expr) | where_infinite(back.expr))], lambda: _sum(there, back, p, q)
-    )
-    return _added(there, back, p, q, total)
-
-
-def _sum(there: Derivation, back: Derivation, p: Distribution, q: Distribution) -> sp.Expr:
-    """Both are finite, so either both laws are one point mass or neither is, and the ordinary cases can be added."""
-    if isinstance(p, Member) and isinstance(q, Member) and (masses := p.point_masses() + q.point_masses()):
-        degenerate = sp.Or(*(condition for _, condition in masses))
-        ordinary = (cases_of(finite_part(result.expr))[-1][0] for result in (there, back))
-        return piecewise([(sp.S.Zero, degenerate)], lambda: _tidied(sp.Add(*ordinary), p, q))
-    return _tidied(finite_part(there.expr) + finite_part(back.expr), p, q)
+    masses = [holds for law in (p, q) for _, holds in law.point_masses()] if factorise(p, q) else []  # type: ignore[attr-defined]
+    # A point mass is infinitely far from any other law, in one direction or the other.
+    same = sp.Or(*(holds for value, holds in cases_of(there.expr)[:1] if value == 0)) if masses else sp.false
+    directions = [assuming(result.expr, [~holds for holds in masses]) for result in (there, back)]
+    cases = (sp.S.Zero, same), (sp.oo, sp.Or(*masses, *map(where_infinite, directions)))
+    return _added(there, back, p, q, piecewise(cases, lambda: _tidied(sp.Add(*map(finite_part, directions)), p, q)))
 
 
 def _tidied(expr: sp.Expr, p: Distribution, q: Distribution) -> sp.Expr:

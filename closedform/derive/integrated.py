@@ -10,7 +10,7 @@ from closedform.derive.cases import compared, less, piecewise
 from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral
 from closedform.derive.integration.span import first_kink
 from closedform.derive.moments import Moment
-from closedform.derive.terms import ONE, polynomial, terms_of
+from closedform.derive.terms import ONE, logarithms_in, polynomial, terms_of
 from closedform.families import Member
 from closedform.formula.special import t_cdf
 
@@ -33,7 +33,7 @@ def _against_density(statistic: sp.Expr, p: Member, span: Span, mean_of: MeanOf)
 
 def _off_poles(value: sp.Expr, statistic: sp.Expr, finite: sp.Basic, density: sp.Expr, span: Span) -> sp.Basic:
     """Logarithms that vanish at an end can make an integral converge beyond the poles of the formula for it."""
-    logs = {base: power for base, power in statistic.as_powers_dict().items() if isinstance(base, sp.log)}
+    logs = logarithms_in(statistic)
     rest = statistic / sp.Mul(*(base**power for base, power in logs.items()))
     if not logs or rest == 1 or (plain := convergence(rest, span, density)) in (finite, sp.true):
         return sp.true

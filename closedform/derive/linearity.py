@@ -59,8 +59,8 @@ def moment(statistic: sp.Expr, p: Member, span: Span, regular: bool) -> Moment |
             return found
     smooth = _smooth(statistic, p, span, regular)
     integrated = integrated_moments(statistic, p, span, lambda g: moment(g, p, span, regular))
-    found = next(integrated, None) if smooth is not sp.false else None
-    return found and replace(found, valid=found.valid & smooth)
+    first = next(integrated, None) if smooth is not sp.false else None
+    return first and replace(first, valid=first.valid & smooth)
 
 
 def _smooth(statistic: sp.Expr, p: Member, span: Span, regular: bool) -> sp.Basic:
@@ -102,8 +102,16 @@ def _mean_of(statistic: sp.Expr, p: Member, x: sp.Symbol) -> sp.Expr:
 
 def log_density(p: Member, x: sp.Expr) -> sp.Expr:
     """The logarithm of the density as a sum, for a density that `factorises`."""
-    factors = sp.Mul.make_args(as_gammas(p.density(x)))
-    return sp.Add(*(exponent * _log(base) for base, exponent in (factor.as_base_exp() for factor in factors)))
+    pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(p.density(x)))]
+    signed, positive = sp.sift(pairs, lambda pair: _may_be_negative(pair[0], pair[1], x), binary=True)
+    together = [(sp.Mul(*(base**exponent for base, exponent in signed)), 1)] if len(signed) > 1 else signed
+    return sp.Add(*(exponent * _log(base) for base, exponent in (*positive, *together)))
+
+
+def _may_be_negative(base: sp.Expr, exponent: sp.Expr, x: sp.Expr) -> bool:
+    """A normaliser is positive as a whole, but need not be so factor by factor."""
+    constant = not base.free_symbols & x.free_symbols
+    return bool(constant and exponent.is_Integer and not (base.is_positive or isinstance(base, sp.gamma)))
 
 
 def _log(base: sp.Expr) -> sp.Expr:

@@ -76,6 +76,11 @@ def _filled(expr: sp.Basic, values: dict[str, sp.Basic]) -> sp.Basic:
         return arrays.entry(values.get(expr.base.name, expr.base.label) if index.is_Integer else expr.base.label, index)
     if isinstance(expr, sp.Sum) and (count := _filled(expr.limits[0][2], values)).is_Integer:
         return arrays.total(lambda i: _filled(expr.function, values | {str(expr.limits[0][0]): i}), count)
+    if isinstance(expr, sp.Piecewise):
+        return piecewise(
+            ((_filled(v, values), _filled(c, values)) for v, c in expr.args[:-1]),
+            lambda: _filled(expr.args[-1].expr, values),
+        )
     if not expr.args or isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: _filled(entry, values)) if expr.args else expr
     args = [_filled(arg, values) for arg in expr.args]

@@ -7,11 +7,10 @@ from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 
 from closedform.derive.density import Density
-from closedform.derive.inputs import in_time
 from closedform.families import FAMILIES, Distribution, Mixture
 from closedform.families.family import named
 from closedform.families.multivariate import MULTIVARIATE, Multivariate
-from closedform.families.values import PARAMETER_SECONDS, evaluated
+from closedform.families.values import tamed
 from closedform.formula.errors import InputError
 from closedform.formula.reading import Where
 from closedform.formula.reading.declarations import declared, listed
@@ -36,9 +35,9 @@ def _built(call: sp.Basic, where: Where) -> Distribution | Multivariate:
     kind = named(call.func.__name__, _KINDS)
     keywords, positional = sp.sift(call.args, _is_keyword, binary=True)
     values, by_name = [_value(arg, where) for arg in positional], {k.name: _value(v, where) for k, v in keywords}
-    if kind is Density:
+    if kind.__name__ == "Density":
         _require_arguments(kind, ("formula", "variable", "support"), 1, values, by_name)
-        return Density(*values, **by_name, where=where)
+        return kind(*values, **by_name, where=where)
     if kind is Mixture:
         _require_arguments(kind, ("weights", "parts"), 2, values, by_name)
     return kind(*values, **by_name)
@@ -59,4 +58,4 @@ def _value(arg: sp.Basic, where: Where) -> Any:
         return [_value(entry, where) for entry in arg]
     if isinstance(arg, AppliedUndef):
         return _built(arg, where)
-    return arg if arg.is_Atom else in_time(PARAMETER_SECONDS, "Evaluating a parameter", evaluated, arg)
+    return tamed(arg, "A parameter")

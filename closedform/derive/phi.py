@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from closedform.derive.affinity import log_affinity
-from closedform.derive.cases import finite_part, in_each_case, piecewise, pruned, where_infinite
+from closedform.derive.cases import finite_part, in_each_case, piecewise, where_infinite
 from closedform.derive.definitions import SINGULAR, defined, over_both
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.divergences import affinity_from
@@ -54,7 +54,7 @@ def _derive(phi: Phi, p: Distribution, q: Distribution) -> Derivation:
         found = _from_known_divergences(f, p, q, steps)
         return _otherwise(start.expr) if found is None else found
 
-    total = pruned(by_parameters(of, phi.formula))
+    total = by_parameters(of, phi.formula)
     return start.concluded(steps, "Add the terms, with the cases in which one is infinite.", total)
 
 

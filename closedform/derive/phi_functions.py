@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from closedform.derive.cases import cases_of, in_each_case, piecewise
+from closedform.derive.cases import cases_of, in_each_case, piecewise, pruned
 from closedform.derive.inputs import formula, in_time
 from closedform.derive.terms import ONE, terms_of
 from closedform.families.values import evaluated, exact
@@ -63,7 +63,7 @@ def _with_limits(written: sp.Expr, variable: sp.Symbol) -> Phi:
 
 def by_parameters(change: Callable[[sp.Expr], sp.Expr], f: sp.Expr) -> sp.Expr:
     """The change in each case of a φ whose cases depend on its parameters alone."""
-    return change(f) if any(holds.has(RATIO) for _, holds in cases_of(f)) else in_each_case(change, f)
+    return change(f) if any(holds.has(RATIO) for _, holds in cases_of(f)) else pruned(in_each_case(change, f))
 
 
 def _limit(f: sp.Expr, end: sp.Expr) -> sp.Expr:
@@ -90,7 +90,12 @@ def _near(g: sp.Expr, end: sp.Expr) -> sp.Expr:
 
 
 def _limit_of_power(growth: sp.Expr, weight: sp.Expr, rest: sp.Expr) -> sp.Expr:
-    cases = (rest, growth < 0), (rest + weight, sp.Eq(growth, 0) | sp.Eq(weight, 0)), (sp.oo, weight > 0)
+    convex = sp.factor(weight * growth * (growth + 1)).is_positive  # Then the weight is positive where the term grows.
+    cases = (
+        (rest, growth < 0),
+        (rest + weight, sp.Eq(growth, 0) | sp.Eq(sp.numer(weight), 0)),
+        (sp.oo, sp.true if convex else weight > 0),
+    )
     return piecewise(cases, lambda: -sp.oo)
 
 

@@ -1,44 +1,53 @@
 """For which q the tails of (1 + D)^(-q) times a base prior are integrable."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from closedform.derive.integration import NoRule, Span
 from closedform.derive.integration.convergence import converges, near
-from closedform.derive.integration.growth import LOG, LOGLOG, Size, T, is_nonzero, scaled, size
+from closedform.derive.integration.growth import LOG, LOGLOG, Size, T, is_nonzero, limit_of, scaled, size
 from closedform.derive.terms import added, polynomial
 from closedform.formula.errors import Undecided
 from closedform.formula.worker import OutOfTime, time_limit
 
 LIMIT_SECONDS = 4.0
-_Q = sp.Dummy("q", nonnegative=True)
+_Q = sp.Dummy("q", positive=True)
 
 
 def least_exponent(divergences: Sequence[sp.Expr], base: sp.Expr, span: Span, null: sp.Expr) -> sp.Expr:
-    """The infimum, or oo. D is the least of the divergences, so the kernel is the greatest of theirs."""
-    ends = (span.low, 1), (span.high, -1)
-    needs = [_at_end(d, base, span, null, end, side) for d in divergences for end, side in ends]
-    return sp.Max(0, *needs)
-
-
-def _at_end(divergence: sp.Expr, base: sp.Expr, span: Span, null: sp.Expr, end: sp.Expr, side: int) -> sp.Expr:
+    """The infimum, or oo. Raises `Undecided`."""
     try:
-        d, weight = (near(_interior(f, span, null), span.x, end, side) for f in (1 + divergence, base))
-        if d.has(sp.oo):
-            return sp.S.Zero
-        return _infimum(converges(added([scaled(_size(d), -_Q), _size(weight)]), end))
+        return sp.Max(0, *map(_infimum, _integrable(divergences, base, span, null, _Q)))
     except NoRule:
-        raise Undecided(
-            f"it could not be found for which q the prior is integrable as {span.x} goes to {end}; give q"
-        ) from None
+        raise Undecided("it could not be found for which q the prior is integrable; give q yourself") from None
+
+
+def diverges(divergences: Sequence[sp.Expr], base: sp.Expr, span: Span, null: sp.Expr, q: sp.Expr) -> bool:
+    """Whether the prior with this q is known not to be integrable."""
+    with suppress(NoRule):
+        return sp.false in _integrable(divergences, base, span, null, q)
+    return False
+
+
+def _integrable(
+    divergences: Sequence[sp.Expr], base: sp.Expr, span: Span, null: sp.Expr, q: sp.Expr
+) -> Iterator[sp.Basic]:
+    """A condition for each end. D is the least of the divergences, so the kernel is the greatest of theirs."""
+    for divergence, (end, side) in product(divergences, ((span.low, 1), (span.high, -1))):
+        d, weight = (near(_interior(f, span, null), span.x, end, side) for f in (1 + divergence, base))
+        if d != sp.oo:
+            growth = {} if limit_of(d) is not None else _size(d)  # 1 + D is at least 1.
+            yield converges(added([scaled(growth, -q), _size(weight)]), end)
 
 
 def _interior(f: sp.Expr, span: Span, null: sp.Expr) -> sp.Expr:
-    """With a symbolic null value in a form that shows it to lie inside the range."""
-    if not null.is_Symbol or (span.low, span.high) in ((-sp.oo, sp.oo), (0, sp.oo)):
+    """With a symbolic null value in a form that shows it to lie inside the range, and no case for a single point."""
+    f = f.xreplace({equation: sp.false for equation in f.atoms(sp.Eq) if equation.has(span.x)})
+    if not null.is_Symbol or (span.low, span.high) in ((-sp.oo, sp.oo), (0, sp.oo)) or null in (span.low, span.high):
         return f
     odds = sp.Dummy(positive=True)
     if span.bounded:
@@ -47,6 +56,8 @@ def _interior(f: sp.Expr, span: Span, null: sp.Expr) -> sp.Expr:
 
 
 def _size(f: sp.Expr) -> Size:
+    if any(part.has(T) for part in f.atoms(sp.Integral, sp.Sum)):
+        raise NoRule
     with suppress(NoRule):
         return size(f)
     if f.is_Pow and not f.exp.has(T):

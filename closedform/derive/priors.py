@@ -5,16 +5,18 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import assuming, finite_part, piecewise, where_infinite
+from closedform.derive.cases import assuming, less, where_infinite
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.fisher import derive_fisher
 from closedform.derive.information import derive_jeffreys, derive_kl
 from closedform.derive.inputs import formula, in_time, require_distributions
-from closedform.derive.integration import Span
-from closedform.derive.prior_tails import least_exponent
-from closedform.derive.supports import bounds
+from closedform.derive.integration import Span, regularity
+from closedform.derive.integration.regularity import positivity
+from closedform.derive.lesser import lesser
+from closedform.derive.prior_tails import diverges, least_exponent
+from closedform.derive.supports import bounds, read_support
 from closedform.derive.tidy import shortest_product, sign_absorbed, tidy
-from closedform.derive.totals import by_kernels, converges_where
+from closedform.derive.totals import by_kernels, confirmed, converges_where
 from closedform.families import Member, family
 from closedform.families.family import admitted, nearest, undecided
 from closedform.families.law import NONNEGATIVE
@@ -25,6 +27,7 @@ from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
 
 KINDS = ("sum", "min")
+Hypotheses = tuple[Member, sp.Symbol, sp.Expr, tuple[sp.Expr, sp.Expr]]  # Model, parameter, null value and range.
 
 
 class NoPrior(InputError):
@@ -50,12 +53,14 @@ def db_prior(
     kind: str = "sum",
     base: Any = None,
     q: Any = None,
+    range: Any = None,
     seconds: float = DEFAULT_SECONDS,
 ) -> Prior:
     """The DB prior of `parameter` under the alternative to `parameter = null`. Other names are nuisance parameters.
 
     The divergence of one observation is KL + KL for the kind "sum", and 2 min(KL, KL) for "min". `base` is Jeffreys's
     prior unless given. q is 1/2 above the infimum of the q >= 0 that make the prior integrable, unless given.
+    `range` is a pair of ends, for an alternative that is narrower than the parameter's domain, such as a one-sided one.
     Raises `NoPrior` if there is no such q, and `Undecided` if the tails cannot be analysed.
 
     >>> from closedform.derive import Normal
@@ -68,7 +73,8 @@ def db_prior(
     model, theta = _with_parameter(model, str(parameter))
     base = None if base is None or str(base).lower() == "jeffreys" else formula(base, "The base prior")
     exponent = None if q is None else admitted(exact(q, "q"), NONNEGATIVE, "q")
-    return in_time(seconds, "The prior", _derive, model, theta, exact(null, "The null value"), kind, base, exponent)
+    hypotheses = model, theta, exact(null, "The null value"), read_support(range, (), theta)[:2]
+    return in_time(seconds, "The prior", _derive, hypotheses, kind, base, exponent)
 
 
 def _model(given: Any) -> Member:
@@ -95,7 +101,7 @@ def _with_parameter(model: Member, name: str) -> tuple[Member, sp.Symbol]:
 class _Test:
     """The two hypotheses, and symbols that carry what is known of the parameter, its null value and the rest."""
 
-    def __init__(self, model: Member, theta: sp.Symbol, null: sp.Expr) -> None:
+    def __init__(self, model: Member, theta: sp.Symbol, null: sp.Expr, ends: tuple[sp.Expr, sp.Expr]) -> None:
         if null.has(theta):
             raise InputError(f"The null value cannot be a formula in {theta}. Give it another name, such as {theta}_0.")
         self.model, self.theta, self.null = model, theta, null
@@ -106,6 +112,9 @@ class _Test:
             raise InputError(
                 f"The null value must lie strictly between {self.low} and {self.high}, and {null} does not."
             )
+        self.low, self.high = sp.Max(self.low, ends[0]), sp.Min(self.high, ends[1])
+        if less(self.low, self.high) is sp.false:
+            raise InputError(f"No value of {theta} lies between {self.low} and {self.high}.")
         inside = [theta > self.low] * (self.low != -sp.oo) + [theta < self.high] * (self.high != sp.oo)
         self.given = undecided([*(entry for entry in model.where if not entry.has(theta)), *interior])
         self.where = undecided([*inside, *self.given])
@@ -149,14 +158,16 @@ def _alone(relation: sp.Basic, theta: sp.Symbol, model: Member) -> sp.Basic:
     return sp.Mul(*kept) > 0
 
 
-def _derive(
-    model: Member, theta: sp.Symbol, null: sp.Expr, kind: str, base: sp.Expr | None, q: sp.Expr | None
-) -> Prior:
-    test = _Test(model, theta, null)
+def _derive(hypotheses: Hypotheses, kind: str, base: sp.Expr | None, q: sp.Expr | None) -> Prior:
+    test, (model, theta, null, _) = _Test(*hypotheses), hypotheses
     like = {theta, *model.free, *null.free_symbols}
     branches, definition = _divergences(test, kind)
-    divergence = _least(*branches)
-    weight = _jeffreys(test) if base is None else test.inside(_plain(evaluated(base), like))
+    divergence = (
+        branches[0]
+        if len(branches) == 1
+        else lesser(branches[0], branches[1], test.span, test.assumed(null), test.facts)
+    )
+    weight = _jeffreys(test) if base is None else _checked_base(_plain(evaluated(base), like), test)
     steps = [
         Step(f"The {kind} divergence of one observation from the null.", divergence),
         Step("Jeffreys's prior is the root of the Fisher information." if base is None else "The base prior.", weight),
@@ -172,6 +183,8 @@ def _derive(
             Step("The infimum of the q >= 0 for which (1 + D)^(-q) times the base is integrable. Add 1/2.", least)
         )
         q = least + sp.S.Half
+    elif diverges(branches, weight, test.span, test.assumed(null), q):
+        raise NoPrior(f"With q = {q} the prior of {theta} is not integrable.")
     kernel = (1 + divergence) ** -q * weight
     normaliser = _normaliser(kernel, test)
     steps += [Step("Integrate the kernel.", normaliser), Step("Divide by that.", density := kernel / normaliser)]
@@ -203,11 +216,12 @@ def _finite(divergence: sp.Expr, test: _Test) -> sp.Expr:
     return min(divergence, sp.factor(divergence), key=sp.count_ops) if divergence.is_rational_function() else divergence
 
 
-def _least(first: sp.Expr, second: sp.Expr | None = None) -> sp.Expr:
-    if second is None:
-        return first
-    alone = [(finite_part(b), where_infinite(a)) for a, b in ((first, second), (second, first))]
-    return piecewise(alone, lambda: unevaluated(sp.Min, [finite_part(first), finite_part(second)]))
+def _checked_base(base: sp.Expr, test: _Test) -> sp.Expr:
+    weight = test.inside(base)
+    plainly = assuming(regularity(weight, test.span) & positivity(weight, test.span), test.facts)
+    if not (plainly is sp.true or confirmed(unevaluated(sp.Gt, [base, sp.S.Zero]), test.where, poles=False)):
+        raise InputError(f"The base prior {base} must be positive and finite between {test.low} and {test.high}.")
+    return weight
 
 
 def _jeffreys(test: _Test) -> sp.Expr:
@@ -227,7 +241,5 @@ def _total(kernel: sp.Expr, test: _Test) -> sp.Expr:
 
 def _normaliser(kernel: sp.Expr, test: _Test) -> sp.Expr:
     converges = converges_where(kernel, test.span, test.facts)
-    if converges is sp.false:
-        raise NoPrior(f"With that q the prior of {test.theta} is not integrable.")
     value = by_kernels(kernel, test.span, test.facts) if converges is sp.true else None
     return _total(kernel, test) if value is None else value

@@ -38,7 +38,7 @@ def _are_conditions(support: Any) -> bool:
 
 def _ends(support: Any) -> tuple[sp.Expr, sp.Expr, bool]:
     if isinstance(support, range):
-        support = sp.Range(support)
+        support = sp.Range(support.start, support.stop, support.step)
     whole = support in (sp.S.Naturals, sp.S.Naturals0, sp.S.Integers) or getattr(support, "step", None) == 1
     if isinstance(support, sp.Interval) or (whole and support is not sp.S.EmptySet and support != sp.Range(0)):
         return support.inf, support.sup, bool(whole)

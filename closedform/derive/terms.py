@@ -25,7 +25,8 @@ def terms_of(f: sp.Expr, x: sp.Symbol) -> Terms:
     if f.is_Pow and is_natural(f.exp) and f.base != x:
         return _raised(terms_of(f.base, x), int(f.exp))
     if f.is_Pow or isinstance(f, sp.exp):
-        return _power(*f.as_base_exp(), x)
+        base, exponent = f.as_base_exp()
+        return _power(base, exponent, x)
     if isinstance(f, sp.log):
         return _logarithm(f.args[0], x)
     return _wave(f, x) if isinstance(f, sp.sin | sp.cos) else {f: ONE}
@@ -45,6 +46,11 @@ def formula_of(terms: Terms) -> sp.Expr:
 
 def is_natural(number: sp.Expr) -> bool:
     return bool(number.is_Integer and number > 0)
+
+
+def logarithms_in(product: sp.Expr) -> Terms:
+    """The factors that are whole positive powers of logarithms, with those powers."""
+    return {base: n for base, n in product.as_powers_dict().items() if isinstance(base, sp.log) and is_natural(sp.S(n))}
 
 
 def polynomial(f: sp.Expr, x: sp.Symbol, degree: int) -> list[sp.Expr] | None:

@@ -99,11 +99,16 @@ def _split(base: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     if base.is_Add and base.is_rational_function() and base.free_symbols:
         together = sp.factor_terms(sp.together(base))
         base = together if together.is_Mul else base
+    elif base.is_Add and base.free_symbols:
+        base = sp.Mul(*base.primitive(), evaluate=False) if base.primitive()[0] != 1 else base
     rest = sp.S.One
     for factor in sp.Mul.make_args(base):
         inner, power = factor.as_base_exp()
         if inner.is_positive and power.is_real:
             yield inner, power
+        elif inner.is_Add and inner.is_negative and power.is_Integer:
+            yield from ((part, power * exponent) for part, exponent in _split(-inner))
+            rest *= sp.S.NegativeOne**power
         else:
             rest *= factor
     if sp.numer(rest) == 1 and sp.denom(rest) != 1:
@@ -158,7 +163,7 @@ def _logs_merged(terms: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
     arguments: dict[sp.Expr, sp.Expr] = {}
     others = []
     for weight, factor in terms:
-        if isinstance(factor, sp.log) and factor.args[0].is_positive and weight != 0:
+        if isinstance(factor, sp.log) and factor.args[0].is_positive and weight != 0 and not factor.has(sp.gamma):
             sign = -1 if -weight in arguments or (weight not in arguments and weight.could_extract_minus_sign()) else 1
             arguments[sign * weight] = arguments.get(sign * weight, 1) * factor.args[0] ** sign
         else:

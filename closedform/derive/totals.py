@@ -8,7 +8,7 @@ import sympy as sp
 from closedform.derive.cases import assuming
 from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral, regularity
 from closedform.derive.integration.span import first_kink
-from closedform.derive.terms import terms_of
+from closedform.derive.terms import logarithms_in, terms_of
 from closedform.derive.tidy import shortest_product
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
@@ -64,11 +64,11 @@ def by_kernels(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr | None:
 
 
 def _of_piece(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr:
-    if not f.has(sp.log):  # A logarithm that vanishes at an end can hide a pole of the formula.
+    if not logarithms_in(f):  # A logarithm that vanishes at an end can hide a pole of the formula.
         with suppress(NoRule):
             return product_integral(f, span)
     for statistic in terms_of(f, span.x):
-        plain = statistic.xreplace({g: 1 for g in statistic.as_powers_dict() if isinstance(g, sp.log)})
+        plain = statistic / sp.Mul(*(g**power for g, power in logarithms_in(statistic).items()))
         if assuming(convergence(statistic, span) & convergence(plain, span), facts) is not sp.true:
             raise NoRule
     return integral(f, span)
@@ -84,14 +84,14 @@ def by_sympy(f: sp.Expr, span: Span) -> sp.Expr | None:
     return None
 
 
-def confirmed(claim: sp.Basic, where: tuple[sp.Basic, ...]) -> bool | None:
-    """Whether the claim holds at the points that the checker tries, or None if it cannot tell."""
+def confirmed(claim: sp.Basic, where: tuple[sp.Basic, ...], poles: bool = True) -> bool:
+    """Whether the checker finds that the claim holds. With `poles`, a side may have no value at single points."""
     from closedform.derive.checks import checked_claim  # The checker is slow to load, and seldom needed.
 
     with suppress(InputError):
         verdict = checked_claim(claim, where, CHECK_SECONDS)
-        return None if verdict.status == "undecided" else verdict.holds
-    return None
+        return verdict.holds and (poles or not verdict.undefined)
+    return False
 
 
 def equation(left: sp.Expr, right: sp.Expr) -> sp.Basic:

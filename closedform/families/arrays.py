@@ -1,7 +1,7 @@
 """Vector and matrix parameters: written out, or named and of any dimension."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -10,7 +10,7 @@ from closedform.families.values import exact
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_DIMENSION
 
-Given = sp.Symbol | sp.ImmutableMatrix  # A name, or the entries.
+Given: TypeAlias = sp.Symbol | sp.ImmutableMatrix  # A name, or the entries.
 INDEX = sp.Symbol("i")
 
 

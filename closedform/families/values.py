@@ -11,13 +11,13 @@ from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
 from closedform.formula.inert import Expectation
 from closedform.formula.reading import read
-from closedform.formula.worker import OutOfTime, isolated
+from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 
 # SymPy writes gamma(n), digamma(n) and their kin out in full, which is unreadable above this and hangs far above it.
 LARGEST_WRITTEN_OUT = 12
 # A power of numbers is left standing if it has more digits than this, for the same reason.
 LONGEST_POWER = 100
-PARAMETER_SECONDS = 10.0
+PARAMETER_SECONDS = 5.0
 _WRITTEN_OUT = {sp.gamma, sp.loggamma, sp.polygamma, sp.digamma, sp.factorial, sp.binomial, sp.beta, sp.harmonic}
 _WRITTEN_OUT |= {sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial}
 
@@ -25,7 +25,7 @@ _WRITTEN_OUT |= {sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial}
 def exact(value: Any, place: str) -> sp.Expr:
     """A number, a name or a formula as an evaluated SymPy expression. Decimals are exact."""
     if isinstance(value, str):
-        value = _parsed(value, place)
+        value = tamed(read(value), place)
     if isinstance(value, sp.Expr):
         return value.xreplace({number: sp.Rational(str(number)) for number in value.atoms(sp.Float)})
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
@@ -35,12 +35,21 @@ def exact(value: Any, place: str) -> sp.Expr:
     raise InputError(f"{place} must be a finite number, a name or a formula, not {value!r}.")
 
 
-def _parsed(text: str, place: str) -> sp.Basic:
-    tree = read(text)
+def tamed(tree: sp.Basic, place: str) -> sp.Basic:
+    """A user's formula, evaluated under a time limit."""
     try:
-        return tree if tree.is_Atom else isolated(evaluated, tree, seconds=PARAMETER_SECONDS)
-    except OutOfTime:
-        raise InputError(f"{place} takes too long to evaluate: {text}.") from None
+        return tree if tree.is_Atom else isolated(_of_known_size, tree, seconds=PARAMETER_SECONDS)
+    except (OutOfTime, WorkerLost, OverflowError):
+        raise InputError(f"{place} takes too long to evaluate.") from None
+
+
+def _of_known_size(tree: sp.Basic) -> sp.Basic:
+    """SymPy will ask for the sign of each constant, which for 9**9**9**9 must run out of time here and not later."""
+    value = evaluated(tree)
+    for part in value.atoms(sp.Pow, sp.Function, sp.Integral, sp.Sum, sp.Product):
+        if part.is_number:
+            part.evalf(2)
+    return value
 
 
 def evaluated(expr: sp.Basic) -> sp.Basic:

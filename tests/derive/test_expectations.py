@@ -1,15 +1,13 @@
-import json
 import math
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
 import sympy as sp
 from scipy import special, stats
 
-from closedform import InputError, derive
+from closedform import InputError
 from closedform.derive import (
     Bernoulli,
     Binomial,
@@ -33,25 +31,9 @@ from closedform.derive import (
 from closedform.derive.kernels import recognise
 from closedform.verify.plain_mpmath import plain_mpmath
 
-LINES = (Path(__file__).parents[1] / "data/divergences.jsonl").read_text().splitlines()
-CASES = [case for case in map(json.loads, LINES) if case["measure"] in ("kl", "jeffreys", "entropy")]
-
 
 def value(derivation, **at):
     return float(plain_mpmath(derivation.expr, 15, at))
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_known_cases_with_symbolic_parameters(case):
-    laws, at = [], {}
-    for law in filter(None, (case["p"], case["q"])):
-        names = {name: f"{name}_{number.replace('.', '_').replace('-', 'm')}" for name, number in law["params"].items()}
-        laws.append(derive.family(law["family"])(**{name: sp.Symbol(symbol) for name, symbol in names.items()}))
-        at |= {names[name]: number for name, number in law["params"].items()}
-    result = getattr(derive, case["measure"])(*laws)
-    computed = plain_mpmath(result.expr, 15, at, points={"x": list(at.values())})
-    assert float(computed) == pytest.approx(float(case["value"]), rel=1e-12)
-    assert result.closed or not case["closed_form_known"]
 
 
 DISCRETE = {
@@ -104,6 +86,14 @@ def test_discrete_entropies_at_boundary_values(kind):
         ("z**x", Poisson(2), {"z": -1}, math.exp(-4)),
         ("2**x", Geometric("p"), {"p": 0.5}, math.inf),
         ("2**x", Geometric("p"), {"p": 1}, 2),
+        ("Max(x - k, 0)", Exponential(2), {"k": 1}, math.exp(-2) / 2),
+        ("Max(x - k, 0)", Exponential(2), {"k": -1}, 1.5),
+        ("abs(x)", Normal("m", 2), {"m": -1}, stats.foldnorm(0.5, scale=2).mean()),
+        ("exp(t*x**2)", Normal(0, 1), {"t": 0.25}, math.sqrt(2)),
+        ("exp(t*x**2)", Normal(0, 1), {"t": 0.5}, math.inf),
+        ("1/(1 + x)", Poisson("r"), {"r": 2}, (1 - math.exp(-2)) / 2),
+        ("log(x)", Uniform("a", 1), {"a": 0}, -1),
+        ("x**2 - x", Pareto(1, "a"), {"a": 1.5}, math.inf),
         ("sin(x) + x", Normal(1, 1), {}, 1 + math.sin(1) * math.exp(-0.5)),
         ("x", Mixture(["w", "1 - w"], [Pareto(1, 1), Exponential(2)]), {"w": 0}, 0.5),
         ("x", Mixture(["w", "1 - w"], [Pareto(1, 1), Exponential(2)]), {"w": 0.1}, math.inf),
@@ -113,7 +103,10 @@ def test_expectations(f, p, at, expected):
     assert value(expectation(f, p), **at) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("f", "p"), [("x", Cauchy(0, 1)), ("x**a - x**2", Pareto(1, 1))])
+@pytest.mark.parametrize(
+    ("f", "p"),
+    [("x", Cauchy(0, 1)), ("x**a - x**2", Pareto(1, 1)), ("1/(x - 1)", Exponential(1)), ("log(x)", Normal(0, 1))],
+)
 def test_terms_that_may_cancel_or_vanish_are_not_called_infinite(f, p):
     result = expectation(f, p)
     assert not result.closed

@@ -9,6 +9,7 @@ import sympy as sp
 from scipy import integrate, stats
 
 from closedform import InputError, families
+from closedform.derive.linearity import log_density
 from closedform.families import FAMILIES, Family, Gamma, Geometric, Mixture, Normal, Poisson, Uniform
 from closedform.families.family import S
 from closedform.verify.plain_mpmath import plain_mpmath
@@ -107,6 +108,28 @@ def test_strips_end_where_the_transform_stops_being_analytic(ours, theirs):
         for end, inward in ((transform.low, 1), (transform.high, -1)):
             if ours.fill(end).is_finite:
                 assert abs(number(value.subs(S, ours.fill(end) + inward * sp.Rational(1, 10**12)))) > 1e4
+
+
+@each_member
+def test_other_stated_facts(ours, theirs):
+    law = ours.law()
+    if law.symmetric_about is not None:
+        centre = float(ours.fill(law.symmetric_about))
+        assert theirs.pdf(centre + np.array([0.1, 0.7, 3])) == pytest.approx(theirs.pdf(centre - np.array([0.1, 0.7, 3])))
+    if law.harmonic_at:
+        a, b = map(ours.fill, law.harmonic_at)
+        assert number(sp.log((a - 1) ** 2 + (b + 2) ** 2)) == pytest.approx(quadrature(sp.log((x - 1) ** 2 + 4), ours, theirs))
+    for order in sp.S(["1/2", "3/10", "3", "-3/2"]) if law.affinity else ():
+        other = ours.with_values(value + 1 for value in ours.parameters.values())
+        stated = law.affinity(order, *ours.parameters.values(), *other.parameters.values())
+        assert number(stated) == pytest.approx(quadrature((ours.density(x) / other.density(x)) ** (order - 1), ours, theirs))
+
+
+@each_member
+def test_log_density(ours, theirs):
+    point, y = theirs.ppf(0.4), sp.Symbol("y", positive=True) if ours.support[0] >= 0 else x
+    expected = theirs.logpmf(point) if ours.discrete else theirs.logpdf(point)
+    assert number(log_density(ours, y).subs(y, sp.Rational(point))) == pytest.approx(expected)
 
 
 @each_member

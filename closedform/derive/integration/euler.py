@@ -122,7 +122,7 @@ def _parabolic_cylinder(kernel: Euler) -> sp.Expr:
 def _beta(kernel: Euler) -> sp.Expr:
     ((c, e),), a, low, high = kernel.binomials.items(), kernel.a, kernel.low, kernel.high
     if a == 1 and (is_positive(c) or is_positive(-c)):
-        ends = sp.expand_mul(1 + c * low), sp.oo if high == sp.oo else sp.expand_mul(1 + c * high)
+        ends = [sp.expand_mul(1 + c * low), sp.oo if high == sp.oo else sp.expand_mul(1 + c * high)]
         return _power(Euler(e + 1, {}, {}, *(ends if is_positive(c) else ends[::-1]))) / abs(c)
     if is_positive(c):
         b, ends = -e - a, [sp.S.One if v == sp.oo else c * v / (1 + c * v) for v in (low, high)]

@@ -39,7 +39,7 @@ def size(f: sp.Expr) -> Size:
     if f.is_Pow or isinstance(f, sp.exp):
         base, power = f.as_base_exp()
         return _unbounded(power * sp.log(base)) if not base.has(T) else _of_power(base, power)
-    if (limit := _limit(f)) is not None and is_nonzero(limit):
+    if (limit := limit_of(f)) is not None and is_nonzero(limit):
         return {}
     if limit == 0:
         return _of_zero(f)
@@ -67,9 +67,9 @@ def _of_power(base: sp.Expr, power: sp.Expr) -> Size:
     return scaled(size(base), power)
 
 
-def _limit(f: sp.Expr) -> sp.Expr | None:
+def limit_of(f: sp.Expr) -> sp.Expr | None:
     """The limit, where it is finite and found by continuity in 1/t."""
-    if f.has(sp.Piecewise, sp.sign, sp.floor, sp.ceiling):
+    if f.has(sp.Piecewise, sp.sign, sp.floor, sp.ceiling, sp.Integral, sp.Sum):
         return None
     value = f.xreplace({T: 1 / _U}).xreplace({_U: sp.S.Zero})
     undefined = value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds)
@@ -81,7 +81,7 @@ def _of_zero(f: sp.Expr) -> Size:
     derivative = f
     for order in range(1, MAX_ORDER_OF_ZERO + 1):
         derivative = derivative.xreplace({T: 1 / _U}).diff(_U).xreplace({_U: 1 / T})
-        if (value := _limit(derivative)) is None:
+        if (value := limit_of(derivative)) is None:
             break
         if is_nonzero(value):
             return {LOG: sp.Integer(-order)}
@@ -94,15 +94,31 @@ def _of_zero(f: sp.Expr) -> Size:
 
 def _of_sum(f: sp.Expr) -> Size:
     """The size of the greatest terms, which must not cancel."""
-    terms = [(weight, statistic, size(statistic)) for statistic, weight in terms_of(f, T).items()]
+    terms = [(weight, statistic, _at_most(statistic)) for statistic, weight in terms_of(f, T).items()]
     if not terms:
         raise NoRule
     top = reduce(lambda a, b: a if _excess(a, b) >= 0 else b, (sizes for _, _, sizes in terms))
     greatest = [(weight, statistic) for weight, statistic, sizes in terms if _excess(sizes, top) == 0]
     signs = {sign_of(weight * statistic) for weight, statistic in greatest}
+    for _, statistic in greatest:
+        size(statistic)  # A bound is not enough for these.
     if signs in ({1}, {-1}) or (len(greatest) == 1 and is_nonzero(greatest[0][0])):
         return top
     raise NoRule
+
+
+def _at_most(product: sp.Expr) -> Size:
+    """The size, or an upper bound on it if a factor has a limit that may be 0."""
+    return added(_factor_at_most(factor) for factor in sp.Mul.make_args(product))
+
+
+def _factor_at_most(factor: sp.Expr) -> Size:
+    try:
+        return size(factor)
+    except NoRule:
+        if limit_of(factor) is None:
+            raise
+        return {}
 
 
 def _excess(first: Size, second: Size) -> int:
@@ -142,7 +158,7 @@ def _of_function(f: sp.Expr) -> Size:
 
 def _of_gamma(z: sp.Expr) -> Size:
     """By the pole at 0, or by Stirling's formula."""
-    if _limit(z) == 0:
+    if limit_of(z) == 0:
         return scaled(size(z), -ONE)
     if not ((line := polynomial(z, T, 1)) and line[1].is_positive):
         raise NoRule
@@ -162,7 +178,7 @@ def _eventually(argument: sp.Expr) -> sp.Expr:
 
 
 def _unbounded_part(statistic: sp.Expr) -> Size:
-    if isinstance(statistic, sp.sin | sp.cos) or _limit(statistic) is not None:
+    if isinstance(statistic, sp.sin | sp.cos) or limit_of(statistic) is not None:
         return {}
     if isinstance(statistic, sp.log | sp.loggamma):
         return size(statistic.args[0] if isinstance(statistic, sp.log) else sp.gamma(statistic.args[0]))

@@ -43,6 +43,10 @@ def positivity(g: sp.Expr, span: Span) -> sp.Basic:
     """A sufficient condition for g > 0 inside the range, and at the ends of a sum."""
     if g.is_positive or not g.has(span.x):
         return compared(g)
+    if isinstance(g, sp.gamma) or (g.is_Pow and g.exp.is_real):
+        return positivity(g.args[0], span)
+    if g.is_Mul and (factors := sp.And(*(positivity(factor, span) for factor in g.args))) is not sp.false:
+        return factors
     if line := polynomial(g, span.x, 1):
         return sp.And(*(_at_end(line, end, span.discrete) for end in (span.low, span.high))) & _not_zero(line)
     if (constant := g.as_independent(span.x, as_Add=True)[0]) == 1 and (span.low, span.high) == (0, 1):

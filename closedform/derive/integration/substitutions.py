@@ -16,7 +16,7 @@ from closedform.derive.integration.powers import by_power
 from closedform.derive.integration.products import Product, by_tilting, taken_apart
 from closedform.derive.integration.series import series, written_out
 from closedform.derive.integration.span import Kink, NoRule, Span, first_kink, variable_from
-from closedform.derive.terms import as_gammas, is_natural, polynomial, terms_of
+from closedform.derive.terms import as_gammas, is_natural, logarithms_in, polynomial, terms_of
 
 MAX_SUBSTITUTIONS = 2  # In a row, before the final one of a power.
 NO_VALUE = sp.nan, sp.zoo, sp.oo, -sp.oo
@@ -74,6 +74,8 @@ def _across(kink: Kink, span: Span, depth: int) -> sp.Expr:
 
 def _summed(product: Product, span: Span, depth: int) -> sp.Expr:
     x = span.x
+    if span.bounded and not product.exponent and product.formula.is_polynomial(x):
+        return sp.summation(product.formula, (x, span.low, span.high))
     if is_natural(order := product.powers.get(x, sp.S.Zero)) and not span.low.is_positive:
         return by_tilting(lambda s: product_integral(product.formula * sp.exp(s * x) / x**order, span), order)
     return series(product, span)
@@ -97,7 +99,7 @@ def _tilted(product: Product, span: Span, depth: int) -> sp.Expr:
 
 
 def _substituted(product: Product, span: Span, depth: int) -> sp.Expr:
-    tilts_first = any(isinstance(base, sp.log) for base in product.powers)
+    tilts_first = logarithms_in(product.formula)
     for f, changed in _changes(product, span) if depth < MAX_SUBSTITUTIONS and not tilts_first else ():
         with suppress(NoRule):
             return integral(f, changed, depth + 1)
@@ -136,6 +138,9 @@ def _shifts(product: Product, span: Span) -> Iterator[tuple[sp.Expr, Span]]:
             y = sp.Dummy("y", positive=True)
             centred = f.xreplace({base: bowl[0] * ((x - bowl[1]) ** 2 + bowl[2] ** 2)})
             yield sp.Add(*(centred.xreplace({x: bowl[1] + side * y}) for side in (1, -1))), Span(y, sp.S.Zero, sp.oo)
+    if span.low == -span.high and span.high.is_extended_positive:
+        y = sp.Dummy("y", positive=True)
+        yield f.xreplace({x: y}) + f.xreplace({x: -y}), Span(y, sp.S.Zero, span.high)
     if span.low not in (0, -sp.oo) and span.high == sp.oo and (span.low.is_positive or not x.is_positive):
         y = variable_from(sp.S.Zero)
         yield f.xreplace({x: span.low + y}), Span(y, sp.S.Zero, sp.oo)
