@@ -1,7 +1,6 @@
 """Views of results: terminal, JSON and HTML."""
 
-from importlib import import_module
-from typing import Any
+from closedform.formula.lazy import exports
 
 _MODULES = {
     "accuracy_data": "accuracy_views",
@@ -18,10 +17,4 @@ _MODULES = {
     "verdict_data": "json_view",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    """Import each view on first use, so that a command loads only the one that it shows."""
-    if name in _MODULES:
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = exports(__name__, _MODULES)

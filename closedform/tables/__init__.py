@@ -1,7 +1,6 @@
 """Users' data files in, tables out."""
 
-from importlib import import_module
-from typing import Any
+from closedform.formula.lazy import exports
 
 _MODULES = {
     "ReferenceTable": "reference_rows",
@@ -12,10 +11,4 @@ _MODULES = {
     "write_table": "reference_files",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    """Import each part on first use, so that writing a file does not load SymPy."""
-    if name in _MODULES:
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = exports(__name__, _MODULES)
