@@ -99,11 +99,13 @@ def _distinct(rows: Array) -> tuple[list[tuple[float, ...]], list[int]]:
 
 
 def _asked(problem: bytes, rows: Sequence[tuple[float, ...]]) -> list[float | None]:
-    """A request answers for as many points as its time allows. A point that takes a whole request is unsettled."""
+    """A request answers for as many points as its time allows. One that gets no answer is halved, to find the point."""
     values: list[float | None] = []
     while len(values) < len(rows):
         try:
             values += isolated(nearest_doubles, problem, rows[len(values) :], seconds=DEFAULT_SECONDS)
         except (OutOfTime, WorkerLost):
-            values.append(None)
+            rest = rows[len(values) :]
+            halves = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+            values += [value for half in halves for value in _asked(problem, half)] if len(rest) > 1 else [None]
     return values

@@ -127,7 +127,7 @@ def log_of_nearly_one(value: Node, snap: Snap) -> Found:
         yield Candidate(node("log1p", collected(above - below, expand=False) / below), [x])
         yield Candidate(total(node("log", abs(base)) * power for base, power in factors(x)), [x])
     if value.op == "log1p":
-        yield Candidate(node("log", value.args[0] + 1), value.args)
+        yield Candidate(node("log", collected(value.args[0] + 1, expand=False)), value.args)
 
 
 def joined_logs(value: Node, snap: Snap) -> Found:
