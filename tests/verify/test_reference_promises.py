@@ -62,6 +62,11 @@ def test_divergence_names_the_place():
     assert "x = 1.414213562" in reference("Integral(1/(x**2 - 2), (x, 0, 3))").reason
 
 
+def test_waves_that_cancel_at_the_integers_are_not_called_divergent():
+    assert reference("Sum(sin(pi*sqrt(k**2 + 1)), (k, 1, oo))", 15).status != "divergent"
+    assert reference("Sum(1/k, (k, 1, oo))").reason == "the sum diverges at k = oo"
+
+
 def test_only_trusted_digits_are_printed():
     found = reference("Sum(sin(k**2)/k**4, (k, 1, oo))")
     assert 8 < found.digits < 20

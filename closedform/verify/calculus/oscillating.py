@@ -43,13 +43,31 @@ def eventual_waves(integrand: Integrand, evaluator: Evaluator, on_integers: bool
         onsets.append(form.onset())
         return part.args[form.sign + 2] if part.op is Op.CASES else part.args[0] * form.sign
 
-    waves = decompose(tree.rewrite(integrand.node, name, eventual_branch), name, evaluator, direction, on_integers)
+    node = tree.rewrite(integrand.node, name, lambda part: _straightened(eventual_branch(part), name, evaluator))
+    waves = decompose(node, name, evaluator, direction, on_integers)
     for part in (part for wave in waves for part in (wave.amplitude, derivative(wave.phase, name))):
         form = asymptote(exponentially(part, name), name, evaluator)
         onsets.append(form.onset() if form else balls.INF)
     if not max(onsets).is_finite():
         raise Undecided("the tail has no asymptotic form that is known to us")
     return waves, (2 * max(onsets).exp()).upper().ceil()
+
+
+def _straightened(node: Node, name: str, evaluator: Evaluator) -> Node:
+    """sin(ω·x + r) with r bounded, by the addition formula. Waves of one frequency can cancel, as in sin π√(k² + 1)."""
+    if node.data not in (tree.SIN, tree.COS) or not derivative(node.args[0], name).free:
+        return node
+    slope = asymptote(exponentially(derivative(node.args[0], name), name), name, evaluator)
+    if slope is None or slope.growth or slope.limit.free:
+        return node
+    line = slope.limit * tree.variable(name)
+    rest = asymptote(exponentially(node.args[0] - line, name), name, evaluator)
+    if rest is None or rest.growth > 0:
+        return node
+    (sin, cos), (sin_rest, cos_rest) = (
+        [tree.call(f, z) for f in (tree.SIN, tree.COS)] for z in (line, node.args[0] - line)
+    )
+    return sin * cos_rest + cos * sin_rest if node.data is tree.SIN else cos * cos_rest - sin * sin_rest
 
 
 def add_oscillating_tail(ranges: Ranges, integrand: Integrand, place: str) -> None:

@@ -9,7 +9,7 @@ from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node, Op
 from closedform.verify.calculus.asymptotics import asymptote, exponentially
 from closedform.verify.calculus.integrand import Integrand
-from closedform.verify.calculus.sums import term, whole_limits
+from closedform.verify.calculus.terms import term, whole_limits
 
 DIRECT_FACTORS = 20_000
 LEADING_FACTORS = 16
