@@ -34,7 +34,7 @@ def mean_precision() -> Kernel:
 
 @cache
 def prior() -> Kernel:
-    return generate(derived.prior_given_precision(), args="mu mu_0 A")
+    return generate(derived.prior_given_precision(), args="mu mu_0 A", backend="numpy")
 
 
 @cache

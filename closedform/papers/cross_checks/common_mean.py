@@ -52,7 +52,7 @@ def _generated(derivation: Derivation | sp.Expr, **values: Any) -> Any:
 
 @cache
 def _kernel(derivation: Derivation | sp.Expr) -> numeric.Kernel:
-    return numeric.generate(derivation)
+    return numeric.generate(derivation, backend="numpy")  # A few points do not repay compiling.
 
 
 def _models() -> Iterator[tuple[str, dict[str, Any]]]:

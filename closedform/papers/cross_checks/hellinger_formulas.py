@@ -89,7 +89,7 @@ def jacobians() -> Comparisons:
     }
     for (model, (mass, values)), single in product(masses.items(), (True, False)):
         formulas = [derive(model, single) for derive in (cells.cell_probability, cells.jacobian, cells.curvature)]
-        kernel = generate(formulas, (*cells.cell_variables(model, single), *model.free))
+        kernel = generate(formulas, (*cells.cell_variables(model, single), *model.free), backend="numpy")
         for value, ends in product(values, [(0,), (3,), (200,)] if single else [(-1, 2), (2, 9), (6, np.inf)]):
             yield f"{model} at {value}, cell {ends}", kernel(*ends, value), _cell_derivatives(mass, ends, value)
 
@@ -188,7 +188,7 @@ _SETTINGS = (0.04, 0.27, 12.6), (1e-9, 4.5e-5, 3.84), (3.9, 0.44, 1e-3)  # D, Ω
 
 
 def power_function() -> Comparisons:
-    kernel = generate(power.power_function(), "n D Omega c")
+    kernel = generate(power.power_function(), "n D Omega c", backend="numpy")
     for setting, n in product(_SETTINGS, (0.01, 1, 5)):
         size = n / setting[0]
         reference = exact.normal_power(size, *map(mp.convert, setting))
