@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from closedform.formula.errors import InputError
-from closedform.formula.limits import DEFAULT_SECONDS
+from closedform.formula.limits import DEFAULT_SECONDS, PLOT_FORMATS
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +15,18 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_html(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=output_path, metavar="FILE", help="also write a self-contained web page")
+
+
+def add_plot(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--plot", type=_plot_path, metavar="FILE", help=f"also write a plot: {', '.join(PLOT_FORMATS)}")
+
+
+def add_verify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--verify", action="store_true", help="recompute with mpmath, and print the digits that agree")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, help="of the random numbers (default: 0)")
 
 
 def add_where(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +54,18 @@ def output_path(text: str) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise argparse.ArgumentTypeError(f"the folder {path.parent} cannot be written to")
     return path
+
+
+def _plot_path(text: str) -> Path:
+    if Path(text).suffix.lower() not in PLOT_FORMATS:
+        raise argparse.ArgumentTypeError(f"the name must end in one of {', '.join(PLOT_FORMATS)}, unlike {text}")
+    return output_path(text)
+
+
+def _seed(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 up, not {text.strip()!r}")
+    return int(text)
 
 
 def _seconds(text: str) -> float:

@@ -18,6 +18,7 @@ MAX_SPAN = 1e100  # The largest mean or spread over the smallest spread. Its squ
 MAX_EXPANDED_DEPTH = 120
 MAX_DEFINITION_DEPTH = 30  # Definitions in terms of definitions.
 MAX_DIMENSION = 1_000  # Of a vector or matrix parameter that is written out.
+PLOT_FORMATS = (".png", ".svg", ".pdf")
 MAX_TABLE_ROWS = 1_000_000
 MAX_TABLE_BYTES = 512 * 2**20
 MAX_ACCURACY_POINTS = 100_000  # Twenty times as many are drawn at once.

@@ -14,6 +14,7 @@ _MODULES = {
     "export_data": "export_views",
     "files_data": "json_view",
     "files_html": "pages",
+    "save_figure": "figures",
     "verdict_data": "json_view",
 }
 __all__ = list(_MODULES)

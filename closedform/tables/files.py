@@ -24,13 +24,13 @@ def read_text(path: str | os.PathLike[str]) -> str:
     return str(decoded)
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
-    """Write `text` as UTF-8. A file already at `path` stays as it is unless the write succeeds."""
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8. A file already at `path` stays as it is unless the write succeeds."""
     target = Path(path).resolve()
     draft = target.parent / f".{uuid4().hex}.tmp"
     try:
         try:
-            draft.write_text(text, encoding="utf-8", newline="")
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
