@@ -115,14 +115,20 @@ def test_other_stated_facts(ours, theirs):
     law = ours.law()
     if law.symmetric_about is not None:
         centre = float(ours.fill(law.symmetric_about))
-        assert theirs.pdf(centre + np.array([0.1, 0.7, 3])) == pytest.approx(theirs.pdf(centre - np.array([0.1, 0.7, 3])))
+        assert theirs.pdf(centre + np.array([0.1, 0.7, 3])) == pytest.approx(
+            theirs.pdf(centre - np.array([0.1, 0.7, 3]))
+        )
     if law.harmonic_at:
         a, b = map(ours.fill, law.harmonic_at)
-        assert number(sp.log((a - 1) ** 2 + (b + 2) ** 2)) == pytest.approx(quadrature(sp.log((x - 1) ** 2 + 4), ours, theirs))
+        assert number(sp.log((a - 1) ** 2 + (b + 2) ** 2)) == pytest.approx(
+            quadrature(sp.log((x - 1) ** 2 + 4), ours, theirs)
+        )
     for order in sp.S(["1/2", "3/10", "3", "-3/2"]) if law.affinity else ():
         other = ours.with_values(value + 1 for value in ours.parameters.values())
         stated = law.affinity(order, *ours.parameters.values(), *other.parameters.values())
-        assert number(stated) == pytest.approx(quadrature((ours.density(x) / other.density(x)) ** (order - 1), ours, theirs))
+        assert number(stated) == pytest.approx(
+            quadrature((ours.density(x) / other.density(x)) ** (order - 1), ours, theirs)
+        )
 
 
 @each_member
