@@ -1,11 +1,13 @@
 """Verify a formula, generate numeric code, or get a reference value."""
 
+import time
 from importlib import import_module
 from typing import Any
 
 from closedform.formula.errors import InputError
 
 __all__ = ["InputError", "derive", "numeric", "read", "report", "tables", "verify"]
+IMPORTED_AT = time.time()  # A source file that is newer may not be the code that runs, so the cache is left alone.
 
 
 def __getattr__(name: str) -> Any:

@@ -1,33 +1,44 @@
 """Generated kernels, and the statistical procedures built on them."""
 
-from closedform.numeric.codegen.generating import generate
-from closedform.numeric.codegen.kernel import Kernel
-from closedform.numeric.codegen.last_resort import UndecidedWarning
-from closedform.numeric.common_mean.bayes_factors import CommonMean, common_mean
-from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
-from closedform.numeric.hellinger.goodness import GoodnessOfFit, goodness_of_fit
-from closedform.numeric.hellinger.histogram import Histogram
-from closedform.numeric.hellinger.planning import Power, SampleSize, omega_squared, power, sample_size
-from closedform.numeric.hellinger.selection import Selection, gamma_squared, select
+import sys
+from types import ModuleType
+from typing import Any
 
-__all__ = [
-    "CommonMean",
-    "Fit",
-    "GoodnessOfFit",
-    "Histogram",
-    "Kernel",
-    "Power",
-    "SampleSize",
-    "Selection",
-    "UndecidedWarning",
-    "cell_probabilities",
-    "common_mean",
-    "fit",
-    "gamma_squared",
-    "generate",
-    "goodness_of_fit",
-    "omega_squared",
-    "power",
-    "sample_size",
-    "select",
-]
+from closedform.formula.lazy import exports
+
+_MODULES = {
+    "CommonMean": "common_mean.bayes_factors",
+    "Fit": "hellinger.fitting",
+    "GoodnessOfFit": "hellinger.goodness",
+    "Histogram": "hellinger.histogram",
+    "Kernel": "codegen.kernel",
+    "Power": "hellinger.planning",
+    "SampleSize": "hellinger.planning",
+    "Selection": "hellinger.selection",
+    "UndecidedWarning": "codegen.last_resort",
+    "cell_probabilities": "hellinger.fitting",
+    "common_mean": "common_mean.bayes_factors",
+    "fit": "hellinger.fitting",
+    "gamma_squared": "hellinger.selection",
+    "generate": "codegen.generating",
+    "goodness_of_fit": "hellinger.goodness",
+    "omega_squared": "hellinger.planning",
+    "power": "hellinger.planning",
+    "sample_size": "hellinger.planning",
+    "select": "hellinger.selection",
+}
+__all__ = list(_MODULES)
+__getattr__ = exports(__name__, _MODULES)
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Importing the subpackage `common_mean` must not hide the function of that name."""
+        if not (name in _MODULES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_MODULES]
+
+
+sys.modules[__name__].__class__ = _Package
