@@ -28,24 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_args(parser)
     parser.add_argument("--digits", type=float, help="exit with status 1 if some point has fewer correct digits")
     parser.add_argument("--points", type=int, default=2000, help="random points before the search (default: 2000)")
-    parser.add_argument("--seed", type=int, default=0, help="of the random points (default: 0)")
-    parser.add_argument("--plot", type=options.output_path, metavar="FILE", help="also write a plot, as SVG")
+    options.add_seed(parser)
+    options.add_plot(parser)
     options.add_json(parser)
     options.add_seconds(parser, "measurement")
 
 
 def run(arguments: argparse.Namespace) -> Exit:
     from closedform import report, verify
-    from closedform.tables.files import write_atomically
 
-    if arguments.plot and arguments.plot.suffix.lower() != ".svg":
-        raise InputError(f"The plot is written as SVG, so its name must end in .svg, unlike {arguments.plot}.")
     effort = {name: getattr(arguments, name) for name in ("points", "seed", "seconds")}
     with redirect_stdout(sys.stderr):  # What the function prints must not spoil the JSON.
         function = _imported(arguments.function)
         found = verify.accuracy(function, arguments.formula, arguments.args, arguments.where, **effort)
     if arguments.plot:
-        write_atomically(arguments.plot, report.accuracy_svg(found))
+        report.save_figure(report.accuracy_figure(found), arguments.plot)
     print(json.dumps(report.accuracy_data(found), indent=2) if arguments.json else found)
     if arguments.digits is not None and found.points and not found.worst_digits >= arguments.digits:
         return Exit.FAILED

@@ -10,7 +10,6 @@ examples:
 import argparse
 import json
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from closedform.cli import options
@@ -60,8 +59,6 @@ def _check_files(arguments: argparse.Namespace) -> tuple["ClaimFileResult", ...]
 
     if arguments.where or arguments.define:
         raise InputError("--where and --define go with a single claim. A claim file has its own `where` and `define`.")
-    if arguments.html and arguments.html.resolve() in (Path(path).resolve() for path in arguments.claims):
-        raise InputError(f"--html would overwrite the claim file {arguments.html}.")
     with progress("Checking") as advance:
         return check_files(arguments.claims, arguments.seconds, advance)
 

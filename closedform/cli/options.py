@@ -9,6 +9,10 @@ from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS, PLOT_FORMATS
 
 
+class _Output(type(Path())):  # type: ignore[misc]  # Path itself can be subclassed only from Python 3.12.
+    """A file that the command will write."""
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -34,8 +38,8 @@ def add_where(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=text)
 
 
-def add_args(parser: argparse.ArgumentParser) -> None:
-    text = 'the function\'s arguments in order, such as "x, a" (default: the variables, sorted by name)'
+def add_args(parser: argparse.ArgumentParser, default: str = "by name") -> None:
+    text = f'the order of the function\'s arguments, such as "x, a" (default: {default})'
     parser.add_argument("--args", metavar="NAMES", help=text)
 
 
@@ -46,7 +50,7 @@ def add_seconds(parser: argparse.ArgumentParser, each: str = "formula") -> None:
 
 def output_path(text: str) -> Path:
     """A path that can be written, so that a slip is reported before the work and not after it."""
-    path = Path(text)
+    path = _Output(text)
     if path.is_dir():
         raise argparse.ArgumentTypeError(f"{path} is a folder, not a file")
     if not path.parent.is_dir():
@@ -54,6 +58,19 @@ def output_path(text: str) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise argparse.ArgumentTypeError(f"the folder {path.parent} cannot be written to")
     return path
+
+
+def refuse_overwriting(arguments: argparse.Namespace) -> None:
+    """No output may go to a file that the same command line names for another purpose, such as its input."""
+    values = [each for value in vars(arguments).values() for each in (value if isinstance(value, list) else [value])]
+    named = [os.path.realpath(value) for value in values if isinstance(value, Path) or _is_file(value)]
+    for output in (value for value in values if isinstance(value, _Output)):
+        if named.count(os.path.realpath(output)) > 1:
+            raise InputError(f"{output} is named twice, and writing it would overwrite the other.")
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, str) and os.path.isfile(value)
 
 
 def _plot_path(text: str) -> Path:

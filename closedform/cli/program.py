@@ -13,8 +13,9 @@ from importlib import import_module
 from typing import NoReturn
 
 from closedform.cli.exits import Exit
+from closedform.cli.options import refuse_overwriting
 from closedform.formula.errors import InputError
-from closedform.formula.worker import start_worker
+from closedform.formula.worker import WorkerLost, start_worker
 
 COMMANDS = (
     "audit",
@@ -38,6 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(sys.argv[1:] if argv is None else argv)
     except InputError as error:
         return _fail(str(error), Exit.BAD_INPUT)
+    except (MemoryError, WorkerLost) as error:
+        return _fail(str(error) or "ran out of memory", Exit.UNDECIDED)
     except KeyboardInterrupt:
         return _fail("interrupted", Exit.INTERRUPTED)
     except BrokenPipeError:
@@ -50,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: Sequence[str]) -> int:
     arguments = _parser().parse_args([_shielded(word) for word in _with_command(words)])
-    start_worker()
+    refuse_overwriting(arguments)
+    if "seconds" in arguments:  # A time limit is kept by a worker.
+        start_worker()
     status = arguments.run(arguments)
     print(end="", flush=True)
     return int(status)

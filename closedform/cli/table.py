@@ -7,7 +7,6 @@ examples:
 """
 
 import argparse
-import os
 import sys
 
 from closedform.cli import options
@@ -23,10 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--grid", action="extend", nargs="+", metavar="NAME=VALUES", help=grid)
     source.add_argument("--points", metavar="FILE", help="a CSV file with a column for each variable")
     source.add_argument("--samples", type=int, metavar="N", help="seeded samples of the domain (default: 100)")
-    order = "the order of the inputs (default: that of --grid, or of the alphabet)"
-    parser.add_argument("--args", nargs="+", metavar="NAME", help=order)
+    options.add_args(parser, "that of --grid, or else by name")
     options.add_where(parser)
-    parser.add_argument("--seed", type=int, default=0, help="for the samples (default: 0)")
+    options.add_seed(parser)
     edges = "add extreme values, and the neighbours of boundaries, kinks and poles (default: with samples)"
     parser.add_argument("--edges", action=argparse.BooleanOptionalAction, help=edges)
     parser.add_argument("--digits", type=int, default=30, metavar="N", help="of the long decimal (default: 30)")
@@ -44,14 +42,6 @@ def run(arguments: argparse.Namespace) -> Exit:
 
     output, writing = arguments.output, {"function": arguments.function, "tolerance": arguments.tolerance}
     reference_files.check_options(reference_files.form_of(output) if output else "csv", **writing)
-    if (
-        output
-        and arguments.points
-        and output.exists()
-        and os.path.exists(arguments.points)
-        and output.samefile(arguments.points)
-    ):
-        raise InputError(f"--output would overwrite the points in {output}.")
     grid = arguments.grid and {
         name: _axis(name, text) for name, text in options.assignments(arguments.grid, "--grid", "x=0:1:11").items()
     }

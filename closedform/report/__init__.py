@@ -4,7 +4,7 @@ from closedform.formula.lazy import exports
 
 _MODULES = {
     "accuracy_data": "accuracy_views",
-    "accuracy_svg": "accuracy_views",
+    "accuracy_figure": "accuracy_plot",
     "audit_data": "json_view",
     "audit_html": "pages",
     "derivation_data": "derivation",

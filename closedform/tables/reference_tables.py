@@ -14,6 +14,7 @@ from typing import Any
 from closedform.formula.errors import InputError
 from closedform.formula.jobs import Progress, run_jobs
 from closedform.formula.limits import DEFAULT_SECONDS, MAX_TABLE_ROWS
+from closedform.formula.names import listed_names
 from closedform.formula.reading import Where
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.tables.columns import read_columns
@@ -63,7 +64,7 @@ def reference_table(
         raise InputError("The formula has no variable to tabulate. For one value, use `value`.")
     names, given, origin = _given(names, grid, points)
     if args is not None:
-        names, given = _reordered([variable_name(name) for name in args], names, given)
+        names, given = _reordered([variable_name(name) for name in listed_names(args)], names, given)
     count = 0 if given else _checked_count(DEFAULT_SAMPLES if samples is None else samples)
     plan = (formula, where, names, given, count, seed, not given if edges is None else edges)
     main, extra = _in_worker(points_of, *plan, seconds=seconds + SECONDS_PER_POINT * (count + len(given)))

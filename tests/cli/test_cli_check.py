@@ -3,11 +3,13 @@ import os
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 from fractions import Fraction
 
 import pytest
 
 from closedform.cli import main
+from closedform.formula.worker import WorkerLost
 
 PROGRAM = [sys.executable, "-m", "closedform"]
 SLOW = "Sum(sin(k**k), (k, 1, 10**9)) < 0"
@@ -81,7 +83,6 @@ def test_errors_come_first_and_each_file_is_summed_up(run, claim_file, tmp_path)
         (["check", "x = x", "--html", "absent/page.html"], "no folder absent"),
         (["check", "x = x", "--html", "."], "is a folder"),
         (["check", "a.toml", "--where", "x > 0"], "single claim"),
-        (["check", "a.toml", "--html", "a.toml"], "would overwrite"),
         (["check", "x + 1"], "equation"),
         (["--only", "absent"], "No paper, claim or cross-check"),
     ],
@@ -90,6 +91,32 @@ def test_bad_input_gives_one_line(run, words, message):
     status, out, err = run(*words)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_no_output_overwrites_an_input_or_another_output(run, claim_file, tmp_path):
+    claims, page = claim_file("1 < 2"), str(tmp_path / "page.html")
+    for words in (["check", claims, "--html", claims], ["audit", "--html", page, "--errata", page]):
+        status, _, err = run(*words)
+        assert status == 2
+        assert "would overwrite" in err
+    assert run("check", claims)[0] == 0
+
+
+@pytest.mark.parametrize("fault", [MemoryError(), WorkerLost("the worker process ran out of memory or was killed")])
+def test_running_out_of_memory_gives_one_line(run, monkeypatch, fault):
+    monkeypatch.setattr("closedform.cli.value.run", Mock(side_effect=fault))
+    status, out, err = run("value", "1")
+    assert (status, out, err.count("\n")) == (3, "", 1)
+    assert "out of memory" in err
+
+
+def test_help_does_not_import_sympy_or_numpy():
+    start = (
+        "import sys, contextlib; from closedform import cli\nwith contextlib.suppress(SystemExit): cli.main(['-h'])\n"
+    )
+    done = subprocess.run([sys.executable, "-c", start + "print(*sys.modules)"], capture_output=True, text=True)
+    assert "commands:" in done.stdout
+    assert not {"sympy", "numpy"} & set(done.stdout.split())
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")

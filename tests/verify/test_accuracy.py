@@ -1,5 +1,4 @@
 import math
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -49,7 +48,8 @@ def test_no_point_is_never_a_pass():
 
 def test_the_plot_has_a_dot_for_each_point_and_argument():
     found = verify.accuracy(lambda x, y: x - y, "x - y", points=40)
-    assert len(ElementTree.fromstring(report.accuracy_svg(found)).findall("{*}circle")) == 2 * found.points
+    dots = [sum(len(part.get_offsets()) for part in axes.collections) for axes in report.accuracy_figure(found).axes]
+    assert dots == [found.points] * 2
 
 
 @pytest.mark.parametrize(
