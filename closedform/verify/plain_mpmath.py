@@ -68,6 +68,11 @@ def plain_mpmath(
     return mpmath.mp.make_mpc(value._mpc_) if value.imag else mpmath.mp.make_mpf(value.real._mpf_)
 
 
+def as_function(expr: sp.Basic, context: Any) -> Compiled:
+    """`expr` as a function of its variables by name, for many points, at the context's present precision."""
+    return _Compiler(context, {}).compile(expr)
+
+
 def _evaluate(compiler: "_Compiler", expr: sp.Basic, at: Mapping[Any, Any]) -> Any:
     compiled = compiler.compile(expr)
     try:
