@@ -25,6 +25,7 @@ COMMANDS = (
     "value",
     "table",
     "derive",
+    "simulate",
 )
 DEFAULT_COMMAND = "audit"
 DESCRIPTION = "Verify a formula, generate numeric code, or get a reference value. With no command, run the audit."

@@ -8,8 +8,10 @@ from closedform.formula.lazy import exports
 
 _MODULES = {
     "CommonMean": "common_mean.bayes_factors",
+    "CommonMeanStudy": "studies.common_mean",
     "Fit": "hellinger.fitting",
     "GoodnessOfFit": "hellinger.goodness",
+    "HellingerStudy": "studies.hellinger",
     "Histogram": "hellinger.histogram",
     "Kernel": "codegen.kernel",
     "Power": "hellinger.planning",
@@ -18,6 +20,7 @@ _MODULES = {
     "UndecidedWarning": "codegen.last_resort",
     "cell_probabilities": "hellinger.fitting",
     "common_mean": "common_mean.bayes_factors",
+    "equidistant_weight": "studies.populations",
     "fit": "hellinger.fitting",
     "gamma_squared": "hellinger.selection",
     "generate": "codegen.generating",
@@ -26,6 +29,8 @@ _MODULES = {
     "power": "hellinger.planning",
     "sample_size": "hellinger.planning",
     "select": "hellinger.selection",
+    "simulate_common_mean": "studies.common_mean",
+    "simulate_hellinger": "studies.hellinger",
 }
 __all__ = list(_MODULES)
 __getattr__ = exports(__name__, _MODULES)

@@ -1,5 +1,13 @@
-"""The two papers: their claim files, and the cross-checks that the audit runs."""
+"""The two papers: their claim files, the cross-checks that the audit runs, and the printed simulation study."""
 
-from closedform.papers.auditing import PAPERS, Audit, audit, claim_file
+from closedform.formula.lazy import exports
 
-__all__ = ["PAPERS", "Audit", "audit", "claim_file"]
+_MODULES = {
+    "Audit": "auditing",
+    "PAPERS": "auditing",
+    "audit": "auditing",
+    "claim_file": "auditing",
+    "hellinger_tables": "hellinger_study",
+}
+__all__ = list(_MODULES)
+__getattr__ = exports(__name__, _MODULES)

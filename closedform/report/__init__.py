@@ -7,6 +7,7 @@ _MODULES = {
     "accuracy_figure": "accuracy_plot",
     "audit_data": "json_view",
     "audit_html": "pages",
+    "common_mean_study_figure": "common_mean_study_plot",
     "derivation_data": "derivation",
     "derivation_latex": "derivation",
     "derivation_text": "derivation",
@@ -14,7 +15,9 @@ _MODULES = {
     "export_data": "export_views",
     "files_data": "json_view",
     "files_html": "pages",
+    "hellinger_study_figure": "hellinger_study_plot",
     "save_figure": "figures",
+    "study_data": "study_views",
     "verdict_data": "json_view",
 }
 __all__ = list(_MODULES)

@@ -7,7 +7,9 @@ _MODULES = {
     "read_columns": "columns",
     "read_table": "reference_files",
     "reference_table": "reference_tables",
+    "study_csv": "study_files",
     "table_text": "reference_files",
+    "write_study": "study_files",
     "write_table": "reference_files",
 }
 __all__ = list(_MODULES)

@@ -1,0 +1,1 @@
+"""Simulation studies: one seeded runner, and the studies of the two papers."""
