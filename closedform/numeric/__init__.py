@@ -2,9 +2,12 @@
 
 import sys
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from closedform.formula.lazy import exports
+
+if TYPE_CHECKING:
+    from closedform.numeric.common_mean.bayes_factors import common_mean as common_mean
 
 _MODULES = {
     "CommonMean": "common_mean.bayes_factors",
