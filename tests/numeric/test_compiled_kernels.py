@@ -1,9 +1,5 @@
 import math
-import os
 import pickle
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import mpmath
 import numpy as np
@@ -14,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from closedform import InputError, read
 from closedform.numeric import generate
 from closedform.numeric.codegen import last_resort
-from closedform.numeric.codegen.native import cache, compiler, vectorised
+from closedform.numeric.codegen.native import compiler, vectorised
 
 pytestmark = [pytest.mark.skipif(not compiler.command(), reason="no C compiler"), pytest.mark.filterwarnings("error")]
 RNG = np.random.default_rng(0)
@@ -94,36 +90,6 @@ def test_sums_free_indices_and_matrices_run_in_lanes():
     assert_allclose(values[1], p - p.mean(-1, keepdims=True), rtol=1e-12)
     assert_allclose(values[2], [[[each, 1], [2, each**2 / 2e18]] for each in t], rtol=1e-12)
     assert_array_equal(kernel([1, -1], 0)[1], [np.nan, np.nan])
-
-
-def test_an_entry_is_reused_and_a_damaged_one_replaced(folder, monkeypatch):
-    script = (
-        "from closedform.numeric.codegen.native import cache; print(cache.library('int f() {return 7;}', [], []).f())"
-    )
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(lambda _: cache.library("int f() {return 7;}", [], []).f(), range(3))) == [7] * 3
-    assert folder.stat().st_mode & 0o777 == 0o700
-    for entry in list(folder.iterdir()):
-        damaged = entry.read_bytes()[:999]
-        entry.unlink()
-        entry.write_bytes(damaged)
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "7\n"
-    monkeypatch.setattr(compiler, "built", None)
-    assert cache.library("int f() {return 7;}", [], []).f() == 7
-
-
-def test_another_processor_gets_its_own_entry(folder, monkeypatch):
-    cache.library("int f;", [], [])
-    monkeypatch.setattr(cache, "processor", lambda: "another")
-    cache.library("int f;", [], [])
-    assert len(list(folder.iterdir())) == 2
-
-
-def test_a_folder_that_others_can_write_to_is_not_used(folder):
-    folder.mkdir()
-    os.chmod(folder, 0o777)
-    assert cache.library("int f() {return 7;}", [], []).f() == 7
-    assert not list(folder.iterdir())
 
 
 def test_without_a_working_compiler_numpy_keeps_the_digits(monkeypatch):

@@ -60,13 +60,13 @@ def functions_of_z():
         "z**z",
         "Min(z, 1) + Max(z, 2)",
     ]:
-        kernel = generate(formula)
+        kernel = generate(formula, backend="numpy")
         try:
             real = np.isfinite(kernel.unguarded(POINTS))
         except InputError:
             continue
         expected = [complex(plain_mpmath(formula, 20, {"z": sp.Rational(z)})).real for z in np.array(POINTS)[real]]
-        found.append((formula, kernel.program, real, expected))
+        found.append((formula, kernel.blueprint.program, real, expected))
     return found
 
 
@@ -103,7 +103,7 @@ def test_indices_and_matrices(language):
         "x[9]": np.full(5, np.nan),
         sp.ImmutableMatrix([[read("x[1]"), 1, 2], [3, 4, 5]]): [[[row[0], 1, 2], [3, 4, 5]] for row in x],
     }
-    programs = [generate(formula).program for formula in cases]
+    programs = [generate(formula).blueprint.program for formula in cases]
     program = Program(programs[0].arguments, tuple(each.outputs[0] for each in programs), several=True)
     for values, expected in zip(ran(language, program, [a, x]), cases.values(), strict=True):
         assert_allclose(values, expected, rtol=1e-14)
@@ -114,7 +114,7 @@ def test_any_name_is_safe_and_text_stays_in_comments(language):
     names = "lambda e double T c t0 f pi NAN M_PI exp gamma log1pmx out np torch function if either size x_length λ 1"
     symbols = [sp.Symbol(name) for name in [*names.split(), "a\nstop() */ \\", "??/"]]
     formula = sp.Add(*((k + 1) * sp.exp(symbol) for k, symbol in enumerate(symbols))) + sp.pi * sp.Max(symbols[0], 0)
-    program, module = generate(formula, symbols).program, target(language)
+    program, module = generate(formula, symbols).blueprint.program, target(language)
     x = np.linspace(0.1, 1, len(symbols))
     (value,) = module.run(module.source(program, [symbol.name for symbol in symbols]), program, list(x[:, None]))
     assert value == pytest.approx(np.arange(1, len(x) + 1) @ np.exp(x) + math.pi * x[0])
@@ -132,7 +132,7 @@ def test_the_header_states_what_the_code_achieves(language):
     assert all(
         line in export.source for line in ("Formula: loggamma(", "Domain: v > 0", f"Correct digits: {export.digits}")
     )
-    (values,) = target(language).run(export.source, student_constant().program, [np.array(v)])
+    (values,) = target(language).run(export.source, student_constant().blueprint.program, [np.array(v)])
     expected = [
         float(plain_mpmath(student_constant().recipe.formulas[0], 50, {"v": sp.Rational(each)})) for each in v[:-1]
     ]

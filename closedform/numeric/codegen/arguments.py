@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from closedform.formula.errors import InputError
 from closedform.numeric.codegen.node import Argument
-from closedform.numeric.codegen.targets.python import PythonPrinter
 
 Array = NDArray[Any]
 
@@ -16,10 +15,10 @@ Array = NDArray[Any]
 class Signature:
     """`names` are the arguments' names, in order. An array that shares its name with a scalar ends in `[]`."""
 
-    def __init__(self, arguments: tuple[Argument, ...]) -> None:
-        self.arguments = arguments
+    def __init__(self, arguments: tuple[Argument, ...], identifiers: Mapping[Argument, str], several: bool) -> None:
+        self.arguments, self.several = arguments, several
         self.names = tuple(a.name + "[]" * bool(a.rank and Argument(a.name) in arguments) for a in arguments)
-        self._keywords = {name: argument for argument, name in PythonPrinter.identifiers(arguments).items()}
+        self._keywords = {name: argument for argument, name in identifiers.items()}
         self._keywords |= dict(zip(self.names, arguments, strict=True))
 
     def ordered(self, values: Sequence[Any], named: Mapping[str, Any]) -> Sequence[Any]:
@@ -36,11 +35,20 @@ class Signature:
         return [given[argument] for argument in self.arguments]
 
     def arrays(self, values: Sequence[ArrayLike]) -> list[Array]:
+        values = values if len(values) == len(self.arguments) else self.ordered(values, {})
         return list(map(_real_array, self.arguments, values))
 
     def batch(self, arrays: Sequence[Array]) -> tuple[int, ...]:
         shapes = {array.shape[: array.ndim - each.rank] for each, array in zip(self.arguments, arrays, strict=True)}
-        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        try:
+            return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        except ValueError:
+            given = ", ".join(str(array.shape) for array in arrays)
+            raise unusable(self, f"their shapes, {given}, do not broadcast.") from None
+
+
+def unusable(signature: Signature, reason: object) -> InputError:
+    return InputError(f"The arguments ({', '.join(signature.names)}) cannot be used: {reason}")
 
 
 def _real_array(argument: Argument, value: ArrayLike) -> Array:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from closedform.numeric.codegen.node import Program
-from closedform.numeric.codegen.targets import python
+from closedform.numeric.codegen.arguments import Signature, unusable
+from closedform.numeric.codegen.marks import marked
 
 Array = NDArray[Any]
 
@@ -17,48 +17,65 @@ BLOCK = 8192  # Points at a time, so that the temporaries stay in the processor'
 FEW = 128  # Arb settles points with this many arguments in all sooner than the second try can be built.
 
 
-class BlockLoop:
-    """`program` gives the shapes; `first` and `second` are its guards."""
+def loaded(text: str) -> Callable[..., Any]:
+    """The text that runs is built from the graph: all that it takes from the user is names, made harmless."""
+    namespace: dict[str, Any] = {}
+    exec(compile(text, "<closedform kernel>", "exec"), namespace)
+    return namespace["f"]
 
-    def __init__(self, program: Program, first: Callable[[], Program], second: Callable[[], Program]) -> None:
-        self._ranks, self._count = [argument.rank for argument in program.arguments], len(program.outputs)
-        self._first, self._second_program = python.loaded(python.source(first())), second
+
+class BlockLoop:
+    """`code` gives the text of a try."""
+
+    def __init__(self, signature: Signature, code: Callable[[str], str]) -> None:
+        self._signature, self._code, self._first = signature, code, loaded(code("first_try"))
+        self._ranks = [argument.rank for argument in signature.arguments]
 
     @cached_property
     def _second(self) -> Callable[..., Any]:
-        return python.loaded(python.source(self._second_program()))
+        return loaded(self._code("second_try"))
 
-    def __call__(self, arrays: Sequence[Array], batch: tuple[int, ...]) -> tuple[list[Array], list[Array]]:
-        """The outputs, and their verdicts unless all are settled."""
-        results = self._in_blocks(self._first, arrays, batch)
-        values, verdicts = results[: self._count], results[self._count :]
-        if not any(verdict.any() for verdict in verdicts):
-            return values, []
-        verdicts = [_spread(verdict, value) for verdict, value in zip(verdicts, values, strict=True)]
-        doubtful = np.any([verdict.reshape((*batch, -1)).any(-1) for verdict in verdicts], axis=0)
+    def run(self, values: Sequence[ArrayLike]) -> tuple[Any, bool]:
+        """The results, and whether none of them is marked."""
+        arrays = self._signature.arrays(values)
+        batch = self._signature.batch(arrays)
+        try:
+            outputs = self._in_blocks(self._first, arrays, batch)
+        except ValueError as error:
+            raise unusable(self._signature, error) from None
+        settled = _settled(outputs) or self._tried_again(outputs, arrays, batch)
+        return tuple(output[()] for output in outputs) if self._signature.several else outputs[0][()], settled
+
+    def _tried_again(self, outputs: Sequence[Array], arrays: Sequence[Array], batch: tuple[int, ...]) -> bool:
+        doubtful = np.any([marked(output).reshape((*batch, -1)).any(-1) for output in outputs], axis=0)
         count = int(np.count_nonzero(doubtful))
-        if count * sum(math.prod(a.shape[a.ndim - rank :]) for a, rank in zip(arrays, self._ranks, strict=True)) > FEW:
-            again = self._in_blocks(self._second, [array[doubtful] for array in self._whole(arrays, batch)], (count,))
-            for value, verdict, better, judged in zip(values, verdicts, again, again[self._count :], strict=False):
-                old, judged = verdict[doubtful], _spread(judged, better)
-                value[doubtful], verdict[doubtful] = np.where(old, better, value[doubtful]), np.where(old, judged, old)
-        return values, verdicts
+        if count * sum(math.prod(a.shape[a.ndim - rank :]) for a, rank in zip(arrays, self._ranks, strict=True)) <= FEW:
+            return False
+        again = self._in_blocks(self._second, [array[doubtful] for array in self._whole(arrays, batch)], (count,))
+        for output, better in zip(outputs, again, strict=True):
+            output[doubtful] = np.where(marked(old := output[doubtful]), better, old)
+        return _settled(outputs)
 
     def _whole(self, arrays: Sequence[Array], batch: tuple[int, ...]) -> list[Array]:
         return [broadcast(array, rank, batch) for array, rank in zip(arrays, self._ranks, strict=True)]
 
     def _in_blocks(self, function: Callable[..., Any], arrays: Sequence[Array], batch: tuple[int, ...]) -> list[Array]:
         if (count := math.prod(batch)) <= BLOCK:
-            return list(map(np.asarray, function(*arrays)))
+            return self._outputs(function, arrays)
         flat = [array.reshape((count, *array.shape[len(batch) :])) for array in self._whole(arrays, batch)]
-        blocks = [function(*(array[start : start + BLOCK] for array in flat)) for start in range(0, count, BLOCK)]
+        blocks = [
+            self._outputs(function, [each[start : start + BLOCK] for each in flat]) for start in range(0, count, BLOCK)
+        ]
         return [np.concatenate(parts).reshape(batch + parts[0].shape[1:]) for parts in zip(*blocks, strict=True)]
+
+    def _outputs(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
+        results = function(*arrays)
+        return list(map(np.asarray, results if self._signature.several else [results]))
 
 
 def broadcast(array: Array, rank: int, batch: tuple[int, ...]) -> Array:
     return np.broadcast_to(array, batch + array.shape[array.ndim - rank :])
 
 
-def _spread(verdict: Array, value: Array) -> Array:
-    """A verdict for each entry. One that is the same for all the entries of a point comes without their axes."""
-    return np.array(np.broadcast_to(verdict.reshape(verdict.shape + (1,) * (value.ndim - verdict.ndim)), value.shape))
+def _settled(outputs: Sequence[Array]) -> bool:
+    return not any(np.isnan(output).any() and marked(output).any() for output in outputs)

@@ -6,12 +6,17 @@ from closedform.formula.build import replaced
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.names import walk
 from closedform.formula.worker import OutOfTime, isolated
+from closedform.numeric.codegen.store import remembered
 
 
 def differentiated(formula: sp.Basic) -> sp.Basic:
     """The formula with each derivative replaced by its value, or as it is if SymPy runs out of time."""
     if not any(isinstance(part, sp.Derivative) for part in walk(formula)):
         return formula
+    return remembered((__name__, formula), lambda: _in_time(formula))
+
+
+def _in_time(formula: sp.Basic) -> sp.Basic:
     try:
         return isolated(_differentiated, formula, seconds=DEFAULT_SECONDS)
     except OutOfTime:

@@ -15,6 +15,10 @@ def economical(outputs: Sequence[Node], signs: Signs) -> list[Node]:
     return transformed(outputs, lambda value: _multiplied_out(value) or _joined_logs(value, signs) or value)
 
 
+def multiplied_out(outputs: Sequence[Node]) -> list[Node]:
+    return transformed(outputs, lambda value: _multiplied_out(value) or value)
+
+
 def through_logarithms(outputs: Sequence[Node], signs: Signs) -> list[Node]:
     """Powers of positive numbers as exponentials, which take a third of the time."""
 

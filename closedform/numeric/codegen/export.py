@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.printing import text
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
+from closedform.numeric.codegen.blueprint import Blueprint
 from closedform.numeric.codegen.kernel import Kernel
 from closedform.numeric.codegen.last_resort import UndecidedWarning
 from closedform.numeric.codegen.node import NAN, Node, Program, in_order, node, where
@@ -88,20 +89,21 @@ class Explanation:
 
 
 class Exporter:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel, self._exports = kernel, dict[str, Export]()
+    def __init__(self, blueprint: Blueprint) -> None:
+        blueprint.require_code()
+        self.blueprint, self._args, self._exports = blueprint, blueprint.signature().names, dict[str, Export]()
 
     def explanation(self) -> Explanation:
-        kernel, (program, tuning) = self.kernel, self._tuned
+        plan, (program, tuning) = self.blueprint, self._tuned
         before, rewritten, after = (
-            self._digits(_in_python(each, self._fresh)) for each in (kernel.as_written, kernel.program, program)
+            self._digits(_in_python(each, self._fresh)) for each in (plan.as_written, plan.program, program)
         )
-        return Explanation(tuple(kernel.rules), tuple(tuning), before, rewritten, after, kernel.recipe.digits)
+        return Explanation(tuple(plan.rules), tuple(tuning), before, rewritten, after, plan.recipe.digits)
 
     def export(self, language: str) -> Export:
         module, language = target(language), language.lower()
         if language not in self._exports:
-            program, inside = self._tuned[0], self.kernel.domain.inside
+            program, inside = self._tuned[0], self.blueprint.domain.inside
             program = replace(program, outputs=tuple(where(inside, output, NAN) for output in program.outputs))
             results = module.run(module.source(program), program, self._fresh) if self._has_points else []
             digits = self._digits(_in_python(program, self._fresh) if results is None else results)
@@ -110,7 +112,7 @@ class Exporter:
         return self._exports[language]
 
     def _header(self, export: Export) -> list[str]:
-        recipe, digits = self.kernel.recipe, export.digits
+        recipe, digits = self.blueprint.recipe, export.digits
         domain = [
             *map(text, recipe.conditions.relations),
             *(f"{n} integer" for n in sorted(recipe.conditions.integers)),
@@ -123,7 +125,7 @@ class Exporter:
         ]
         return [
             *(f"Formula: {text(formula)}" for formula in recipe.formulas),
-            f"Arguments: {', '.join(self.kernel.args) or 'none'}",
+            f"Arguments: {', '.join(self._args) or 'none'}",
             f"Domain: {', '.join(domain) or 'wherever the formula is real'}",
             *(line for paragraph in prose for line in textwrap.wrap(paragraph, HEADER_WIDTH)),
         ]
@@ -131,7 +133,7 @@ class Exporter:
     @cached_property
     def _tuned(self) -> tuple[Program, list[str]]:
         """A rare regime can escape the first sample, so the points where its result fails join a second search."""
-        program, pool = self.kernel.program, self._sample(TRAINING_POINTS + TRIAL_POINTS, seed=0)
+        program, pool = self.blueprint.program, self._sample(TRAINING_POINTS + TRIAL_POINTS, seed=0)
         if not (program.is_scalar and pool and len(pool[0])):
             return program, []
         rows, truth = np.stack(pool, -1), self._reference(pool)
@@ -153,21 +155,26 @@ class Exporter:
 
     def _sample(self, count: int, seed: int) -> list[Array]:
         """An array for each argument, with up to `count` points of the domain on its first axis."""
-        program, shapes = self.kernel.program, [(ARRAY_LENGTH,) * each.rank for each in self.kernel.program.arguments]
+        program, shapes = (
+            self.blueprint.program,
+            [(ARRAY_LENGTH,) * each.rank for each in self.blueprint.program.arguments],
+        )
         if not shapes:
             return []
         rows = drawn(self._spans(), count * DRAWS_PER_POINT, np.random.default_rng(seed))
         parts = np.split(rows, np.cumsum([math.prod(shape) for shape in shapes])[:-1], axis=1)
         arrays = [part.reshape((-1, *shape)) for part, shape in zip(parts, shapes, strict=True)]
-        inside = python.loaded(python.source(Program(program.arguments, (self.kernel.domain.inside,), False)))(*arrays)
+        inside = python.loaded(python.source(Program(program.arguments, (self.blueprint.domain.inside,), False)))(
+            *arrays
+        )
         return [array[inside][:count] for array in arrays]
 
     def _spans(self) -> list[Span]:
-        program = self.kernel.program
+        program = self.blueprint.program
         ranges = [value for value in in_order(program.outputs) if value.op in ("range", "take")]
         limits = {value.data for value in in_order(ranges) if value.op == "input"}
         columns = [each for each in program.arguments for _ in range(ARRAY_LENGTH**each.rank)]
-        spans = spans_of([each.name + "[]" * bool(each.rank) for each in columns], self.kernel.recipe.conditions)
+        spans = spans_of([each.name + "[]" * bool(each.rank) for each in columns], self.blueprint.recipe.conditions)
         short = [Span(max(s.low, min(-LONGEST_SUM, s.high)), min(s.high, max(LONGEST_SUM, s.low)), True) for s in spans]
         return [limit if each in limits else span for each, span, limit in zip(columns, spans, short, strict=True)]
 
@@ -176,7 +183,7 @@ class Exporter:
         return self._reference(self._fresh)
 
     def _reference(self, arrays: Sequence[Array]) -> list[Array]:
-        reference = Kernel(replace(self.kernel.recipe, digits=REFERENCE_DIGITS, several=True, backend="numpy"))
+        reference = Kernel(replace(self.blueprint.recipe, digits=REFERENCE_DIGITS, several=True, backend="numpy"))
         with warnings.catch_warnings(action="ignore", category=UndecidedWarning):
             return list(reference(*arrays))
 
@@ -185,9 +192,7 @@ class Exporter:
         digits = _digits_at_points(results, self._truth, count) if count else np.empty(0)
         if not len(judged := digits[np.isfinite(digits)]):
             return Digits(math.nan, math.nan, 0, {})
-        point = {
-            name: array[digits.argmin()].tolist() for name, array in zip(self.kernel.args, self._fresh, strict=True)
-        }
+        point = {name: array[digits.argmin()].tolist() for name, array in zip(self._args, self._fresh, strict=True)}
         return Digits(float(judged.min()), float(np.median(judged)), len(judged), point)
 
 

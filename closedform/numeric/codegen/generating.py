@@ -1,18 +1,14 @@
 """`generate`: from what a user gives to a kernel."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import sympy as sp
-
-from closedform.derive.derivation import Derivation, condition_text
-from closedform.formula.conditions import read_conditions
 from closedform.formula.errors import InputError
-from closedform.formula.names import listed_names
-from closedform.formula.printing import text
-from closedform.formula.reading import Where, read
-from closedform.formula.reading.declarations import listed
-from closedform.numeric.codegen.kernel import Kernel, Recipe
+from closedform.numeric.codegen.kernel import Kernel
+from closedform.numeric.codegen.store import remembered
+
+if TYPE_CHECKING:
+    from closedform.formula.reading import Where
 
 DEFAULT_DIGITS = 12
 DOUBLE_DIGITS = 15  # A double holds no more.
@@ -22,7 +18,7 @@ BACKENDS = ("auto", "c", "numpy")
 def generate(
     formula_or_derivation: Any,
     args: Sequence[Any] | None = None,
-    where: Where = (),
+    where: "Where" = (),
     digits: float = DEFAULT_DIGITS,
     backend: str = "auto",
 ) -> Kernel:
@@ -42,23 +38,11 @@ def generate(
         raise InputError(f"`digits` must be above 0 and at most {DOUBLE_DIGITS}, not {digits!r}.")
     if backend not in BACKENDS:
         raise InputError(f"`backend` is one of {', '.join(BACKENDS)}, not {backend!r}.")
-    several = isinstance(formula_or_derivation, list | tuple | sp.Tuple)
-    items = list(formula_or_derivation) if several else [formula_or_derivation]
-    if not items:
-        raise InputError("The list of formulas is empty.")
-    inherited = [entry for item in items if isinstance(item, Derivation) for entry in item.where]
-    stated = [condition_text(c) if isinstance(c, sp.Contains) else c for c in (*listed(where), *inherited)]
-    formulas, conditions = tuple(_formula(item, stated) for item in items), read_conditions(stated)
-    for formula in formulas if len(formulas) == 1 else ():
-        conditions = conditions.matching(formula)
-    return Kernel(Recipe(formulas, several, None if args is None else listed_names(args), conditions, digits, backend))
 
+    def make() -> Kernel:
+        from closedform.numeric.codegen.recipes import recipe_of  # Text that was read before needs no SymPy.
 
-def _formula(item: Any, conditions: Where) -> sp.Basic:
-    formula = item.expr if isinstance(item, Derivation) else item
-    if isinstance(formula, sp.MatrixBase):
-        return formula.as_immutable()
-    formula = read(formula, conditions)
-    if not isinstance(formula, sp.Expr):
-        raise InputError(f"Code is generated for a formula with a value, and {text(formula)} is a statement.")
-    return formula
+        return Kernel(recipe_of(*given))
+
+    given = formula_or_derivation, args, where, digits, backend
+    return remembered(given, make) if isinstance(formula_or_derivation, str) else make()

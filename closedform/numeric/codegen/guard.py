@@ -1,16 +1,17 @@
-"""The guard's programs. Each gives every output, and then for each a verdict, in the same shape."""
+"""The guard's programs. Each gives every output, with a mark in place of a value that it cannot vouch for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
+from closedform.numeric.codegen.arithmetic.gammas import real_digamma
 from closedform.numeric.codegen.bounds import SMALLEST_NORMAL, UNIT, error_bounds
 from closedform.numeric.codegen.domain import Domain
 from closedform.numeric.codegen.doubled import doubled
-from closedform.numeric.codegen.economies import economical, through_logarithms
+from closedform.numeric.codegen.economies import economical, multiplied_out, through_logarithms
+from closedform.numeric.codegen.marks import DOUBTFUL, PERHAPS_OUTSIDE
 from closedform.numeric.codegen.node import NAN, Node, Program, equal, node, transformed, where
 from closedform.numeric.codegen.rewrites import without_zero_case
-
-SETTLED, DOUBTFUL, PERHAPS_OUTSIDE = 0, 1, 2
 
 
 def first_try(program: Program, domain: Domain, digits: float, compiled: bool) -> Program:
@@ -25,6 +26,16 @@ def second_try(program: Program, domain: Domain, digits: float) -> Program:
     return _judged(program, doubled(_through_log_gamma(economical(program.outputs, domain.signs))), domain, digits)
 
 
+def unguarded(program: Program, domain: Domain) -> Program:
+    """For compiled code, whose digamma is otherwise nan at a negative argument."""
+
+    def rule(value: Node) -> Node:
+        reflects = value.op == "digamma" and not domain.signs.nonnegative(value.args[0])
+        return real_digamma(*value.args) if reflects else value
+
+    return replace(program, outputs=tuple(transformed(multiplied_out(program.outputs), rule)))
+
+
 def _through_log_gamma(outputs: Sequence[Node]) -> list[Node]:
     """Γ as an exponential. That is nan for a negative argument, which leaves it to the next try."""
 
@@ -37,10 +48,10 @@ def _through_log_gamma(outputs: Sequence[Node]) -> list[Node]:
 
 
 def _judged(program: Program, results: Sequence[tuple[Node, Node]], domain: Domain, digits: float) -> Program:
-    values = [where(domain.inside, value, NAN) for value, _ in results]
-    outside = SETTLED if domain.possible is domain.inside else where(domain.possible, PERHAPS_OUTSIDE, SETTLED)
-    verdicts = [where(domain.inside, where(_shows(*each, digits), SETTLED, DOUBTFUL), outside) for each in results]
-    return Program(program.arguments, (*values, *verdicts), several=True)
+    doubtful, perhaps = node("mark", data=DOUBTFUL), node("mark", data=PERHAPS_OUTSIDE)
+    outside = NAN if domain.possible is domain.inside else where(domain.possible, perhaps, NAN)
+    shown = [where(_shows(value, bound, digits), value, doubtful) for value, bound in results]
+    return replace(program, outputs=tuple(where(domain.inside, value, outside) for value in shown))
 
 
 def _shows(value: Node, bound: Node, digits: float) -> Node:

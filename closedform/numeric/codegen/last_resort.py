@@ -17,8 +17,8 @@ from closedform.formula.build import unevaluated
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.worker import OutOfTime, WorkerLost, dumps, isolated
 from closedform.numeric.codegen.blocks import broadcast
-from closedform.numeric.codegen.guard import PERHAPS_OUTSIDE
-from closedform.numeric.codegen.node import MATRIX_AXES
+from closedform.numeric.codegen.marks import PERHAPS_OUTSIDE, marked
+from closedform.numeric.codegen.node import MATRIX_AXES, Program
 from closedform.numeric.codegen.threads import thread_count
 from closedform.numeric.codegen.variables import Variables
 from closedform.verify.doubles import nearest_doubles
@@ -36,19 +36,24 @@ class UndecidedWarning(RuntimeWarning):
 class LastResort:
     """Limits are taken within `relations`. The `delicate` ones are tested exactly where a point may be outside."""
 
+    program: Program
     formulas: tuple[sp.Basic, ...]
     relations: tuple[sp.Basic, ...]
     delicate: tuple[sp.Basic, ...]
     variables: Variables
 
-    def repair(
-        self, output: int, axes: tuple[str, ...], values: Array, verdicts: Array, arrays: Sequence[Array]
-    ) -> None:
-        """Replace the values of one output that have a verdict against them."""
+    def repaired(self, results: Any, arrays: Sequence[Array]) -> Any:
+        """A kernel's results with no mark left."""
+        outputs = [np.asarray(each, order="C") for each in (results if self.program.several else [results])]
+        for position, values in enumerate(outputs):
+            self._repair(position, self.program.outputs[position].axes, values, arrays)
+        return tuple(values[()] for values in outputs) if self.program.several else outputs[0][()]
+
+    def _repair(self, output: int, axes: tuple[str, ...], values: Array, arrays: Sequence[Array]) -> None:
         batch = values.shape[: values.ndim - len(axes)]
         flat, entries = values.reshape(-1), values.shape[len(batch) :]
-        places = np.flatnonzero(verdicts)
-        kinds = places % math.prod(entries) * 2 + (verdicts.reshape(-1)[places] == PERHAPS_OUTSIDE)
+        places = np.flatnonzero(marked(flat))
+        kinds = places % math.prod(entries) * 2 + (flat[places].view(np.int64) == PERHAPS_OUTSIDE)
         for kind in np.unique(kinds):
             chosen, entry = places[kinds == kind], dict(zip(axes, np.unravel_index(kind // 2, entries), strict=True))
             columns = self._columns(arrays, batch, chosen // math.prod(entries))
@@ -87,7 +92,7 @@ def _recomputed(entry: Any, relations: Sequence[sp.Basic], columns: Mapping[str,
     with ThreadPoolExecutor(thread_count()) as pool:
         found = [value for part in (pool.map if len(requests) > 1 else map)(ask, requests) for value in part]
     if unsettled := found.count(None):
-        warnings.warn(f"{unsettled} values could not be settled, and are nan.", UndecidedWarning, stacklevel=5)
+        warnings.warn(f"{unsettled} values could not be settled, and are nan.", UndecidedWarning, stacklevel=6)
     values[known] = np.array(found, dtype=float)[copies]
     return values
 

@@ -7,6 +7,7 @@ Besides the functions of the formula table, called by their names, the operation
     add  neg  mul  div  pow  max  min           arithmetic
     lt  le  eq  and  or  not  where             choices
     sum  product  all  stack                    remove an axis, or add a matrix's two
+    mark                                        a nan with given bits, as in `marks.py`
     call  pick                                  a `Routine`, and one of its two results
     fused  product_error  two_to                a·b + c; a·b less its rounded value; 2 to a whole power
 

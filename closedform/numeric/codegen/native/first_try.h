@@ -1,54 +1,61 @@
-// The loop around `evaluate`. Threads claim chunks of points, and hand each chunk's doubtful ones to the second try.
-// They live for one call only, so a process that forks inherits none.
+// The ufunc's loop around `evaluate`. Threads claim chunks of points, and hand each chunk's doubtful ones to the second
+// try. They live for one call only, so a process that forks inherits none.
+#include <fenv.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #define CHUNK 4096
+#define WORK_PER_THREAD 32768  // Points or entries. Fewer take less time than it costs to start a thread.
+#define SIGNALS (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW)
 
-typedef int64_t second_try(const int64_t *job, const int64_t *rows, int64_t count);
+typedef int64_t second_try(const job *task, const int64_t *rows, int64_t count);
 typedef struct {
-    const int64_t *job;
-    int64_t count, next, done, doubts, holders;
+    job task;
+    int64_t count, chunk, next, done, holders;
     pthread_mutex_t lock;
     pthread_cond_t finished;
 } queue;
 
 static second_try *second;
+int64_t most_threads, doubts;  // The second is how many points have been left marked, in all calls.
 
 void set_second_try(second_try *function) { second = function; }
 
-static int64_t run_chunk(const int64_t *shared_job, int64_t start, int64_t count) {
-    int64_t job[JOB_WORDS], rows[CHUNK + 8], doubts = 0, done = 0;
+static void run_chunk(const job *shared, int64_t start, int64_t count) {
+    const job task = *shared;
+    int64_t rows[CHUNK + 8], found = 0;
     char doubtful[CHUNK + 8];
-    memcpy(job, shared_job, sizeof job);
-    while (done < count) {
+    for (int64_t done = 0; done < count; done += LANES) {
         lanes at = {start + done, 0};
         if (count - done < LANES) {
             EACH_LANE rows[k] = start + (done + k < count ? done + k : done);
             at.rows = rows;
         }
-        flags(evaluate(job, at), doubtful + done);
-        done += LANES;
+        flags(evaluate(&task, at), doubtful + done);
     }
     memset(doubtful + count, 0, 8);
     for (int64_t i = 0; i < count; i += 8) {
         uint64_t any;
         memcpy(&any, doubtful + i, 8);
         if (any) for (int k = 0; k < 8; k++) {
-            rows[doubts] = start + i + k;
-            doubts += doubtful[i + k];
+            rows[found] = start + i + k;
+            found += doubtful[i + k];
         }
     }
-    if (!doubts || !second) return doubts;
-    EACH_LANE rows[doubts + k] = rows[0];
-    return second(job, rows, doubts);
+    if (found && second) {
+        EACH_LANE rows[found + k] = rows[0];
+        found = second(shared, rows, found);
+    }
+    if (found) __atomic_fetch_add(&doubts, found, __ATOMIC_RELAXED);
 }
 
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
 static void work(queue *q) {
-    for (int64_t start; (start = __atomic_fetch_add(&q->next, CHUNK, __ATOMIC_RELAXED)) < q->count;) {
-        int64_t count = q->count - start < CHUNK ? q->count - start : CHUNK, doubts = run_chunk(q->job, start, count);
+    for (int64_t start; (start = __atomic_fetch_add(&q->next, q->chunk, __ATOMIC_RELAXED)) < q->count;) {
+        int64_t count = least(q->count - start, q->chunk);
+        for (int64_t done = 0; done < count; done += CHUNK) run_chunk(&q->task, start + done, least(count - done, CHUNK));
         pthread_mutex_lock(&q->lock);
-        q->doubts += doubts;
         if ((q->done += count) == q->count) pthread_cond_signal(&q->finished);
         pthread_mutex_unlock(&q->lock);
     }
@@ -62,33 +69,36 @@ static void *help(void *q) {
     return 0;
 }
 
-// Returns 0 if no point is left in doubt, and -1 without memory. It waits for the chunks and not for the helpers: on a
-// busy machine a helper may not start until all is done, and then it touches nothing but the queue.
-int64_t run(const int64_t *job, int64_t count, int64_t threads) {
-    queue *q = malloc(sizeof *q);
-    if (!q) return -1;
-    *q = (queue){job, count, 0, 0, 0, threads, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+// It waits for the chunks and not for the helpers: on a busy machine a helper may not start until all is done, and then
+// it touches nothing but the queue.
+static void share(queue *q, int64_t threads) {
     for (pthread_t helper; --threads;) {
         if (pthread_create(&helper, 0, help, q)) release(q);
         else pthread_detach(helper);
     }
     work(q);
     pthread_mutex_lock(&q->lock);
-    while (q->done < count) pthread_cond_wait(&q->finished, &q->lock);
-    int64_t doubts = q->doubts;
+    while (q->done < q->count) pthread_cond_wait(&q->finished, &q->lock);
     pthread_mutex_unlock(&q->lock);
     release(q);
-    return doubts;
 }
 
-// One point of a kernel whose arguments and outputs are all numbers: they lie in that order in `numbers`.
-int run_point(double *numbers) {
-    int64_t job[JOB_WORDS], *word = job;
-    char verdict;
-    for (int i = 0; i < ARGUMENTS + OUTPUTS; i++) {
-        *word++ = (int64_t)(numbers + i);
-        *word++ = 0;
-        if (i >= ARGUMENTS) *word++ = (int64_t)&verdict;
+static void loop(char **data, const intptr_t *lengths, const intptr_t *steps, void *unused) {
+    job task;
+    memcpy(task.data, data, sizeof task.data);
+    memcpy(task.lengths, lengths, sizeof task.lengths);
+    memcpy(task.steps, steps, sizeof task.steps);
+    int64_t count = lengths[0], entries = 1;
+    for (int axis = 1; axis < LENGTHS; axis++) if (lengths[axis] > entries) entries = lengths[axis];
+    int64_t threads = least(least(most_threads, count/LANES), count*entries/WORK_PER_THREAD);
+    queue *q = threads > 1 ? malloc(sizeof *q) : 0;
+    if (q) {
+        int64_t chunk = (CHUNK/entries + LANES - 1)/LANES*LANES ?: LANES;
+        *q = (queue){task, count, chunk, 0, 0, threads, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+        share(q, threads);
     }
-    return run_chunk(job, 0, 1) != 0;
+    else for (int64_t start = 0; start < count; start += CHUNK) run_chunk(&task, start, least(count - start, CHUNK));
+    if (fetestexcept(SIGNALS)) feclearexcept(SIGNALS);  // NumPy would warn of what happened in untaken branches.
 }
+
+void *loops[] = {loop};

@@ -1,70 +1,86 @@
-"""The guard's first two tries, compiled."""
+"""Compiled code as a NumPy ufunc, so that NumPy broadcasts, casts and allocates for it."""
 
 import ctypes
-import math
 from collections.abc import Callable, Sequence
+from ctypes import c_char_p, c_int, c_void_p, py_object
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from closedform.numeric.codegen.native import cache, vectorised
-from closedform.numeric.codegen.node import Program, in_order
-from closedform.numeric.codegen.shapes import length_of, output_shapes
+from closedform.numeric.codegen.arguments import Signature, unusable
+from closedform.numeric.codegen.native.compiler import CompileError
+from closedform.numeric.codegen.native.libraries import Code, library
 from closedform.numeric.codegen.threads import thread_count
 
-Array = NDArray[Any]
+MOST_OPERANDS = 64  # NumPy's limit on a ufunc's arguments and outputs together.
+_FROM_FUNCTION_AND_SIGNATURE, _NO_IDENTITY = 31, -1  # Constants of NumPy's C interface, which keeps them fixed.
+_NAME, _TYPES = b"kernel", bytes([np.dtype(float).num] * MOST_OPERANDS)
+_PLAIN = frozenset({np.ndarray, float, int, np.float64, np.int64})  # Any other type could take over a ufunc's call.
 
-POINTS_PER_THREAD = 2**15  # Fewer take less time than it costs to start one.
+
+class CompiledFunction:
+    def __init__(self, code: Code, signature: Signature) -> None:
+        self.library, self._signature, self._count = library(code), signature, len(signature.arguments)
+        self._one_in_tuple = signature.several and code.outputs == 1
+        ctypes.c_int64.in_dll(self.library, "most_threads").value = thread_count()
+        loops, core = self.library.loops, code.core.encode() or None
+        self._ufunc = _maker()(loops, None, _TYPES, 1, self._count, code.outputs, _NO_IDENTITY, _NAME, None, 0, core)
+
+    def __call__(self, /, *values: ArrayLike, **named: ArrayLike) -> Any:
+        return self.run(self._signature.ordered(values, named) if named else values)
+
+    def run(self, values: Sequence[ArrayLike]) -> Any:
+        if len(values) != self._count or not _PLAIN.issuperset(map(type, values)):
+            values = self._signature.arrays(values)
+        try:
+            results = self._ufunc(*values)
+        except (TypeError, ValueError, OverflowError):
+            results = self._converted(values)
+        return (results,) if self._one_in_tuple else results
+
+    def _converted(self, values: Sequence[ArrayLike]) -> Any:
+        """NumPy's refusals name no argument, and it does not round objects or long doubles."""
+        self._signature.batch(arrays := self._signature.arrays(values))
+        try:
+            return self._ufunc(*arrays)
+        except ValueError as error:
+            shapes = ", ".join(str(array.shape) for array in arrays)
+            lengths = f"arrays that share an index have different lengths. The shapes are {shapes}."
+            raise unusable(self._signature, lengths if "core dimension" in str(error) else error) from None
 
 
 class CompiledLoop:
-    """`program` gives the shapes; `first` and `second` are its guards. The second is compiled when a point needs it."""
+    """The guard's first two tries. The second is compiled when a point first needs it."""
 
-    def __init__(self, program: Program, first: Callable[[], Program], second: Callable[[], Program]) -> None:
-        self._program, self._second_program = program, second
-        self._sizes = [value for value in in_order(program.outputs) if value.op == "size"]
-        self._first, self._second = _library(first(), "first_try"), None
-        self._first.run.argtypes, self._first.run.restype = (ctypes.c_void_p, *[ctypes.c_int64] * 2), ctypes.c_int64
-        self.run_point = self._first.run_point
-        self.numbers: Any = ctypes.c_double * (len(program.arguments) + len(program.outputs))
+    def __init__(self, first: CompiledFunction, second: Callable[[], Code | str]) -> None:
+        self._first, self._second, self._complete = first, second, False
+        self._doubts = ctypes.c_int64.in_dll(first.library, "doubts")
 
-    def __call__(self, arrays: Sequence[Array], batch: tuple[int, ...]) -> tuple[list[Array], list[Array]]:
-        """The outputs, and their verdicts unless all are settled."""
-        for size in self._sizes:
-            length_of(size, self._program, arrays)
-        count, shapes = math.prod(batch), output_shapes(self._program, arrays)
-        rows = [_rows(array, each.rank, batch) for each, array in zip(self._program.arguments, arrays, strict=True)]
-        values = [np.empty(batch + shape) for shape in shapes]
-        verdicts = [np.zeros(batch + shape, np.int8) for shape in shapes]
-        words = [word for row in rows for word in (row.ctypes.data, row.strides[0] // row.itemsize, *row.shape[1:])]
-        for value, verdict, shape in zip(values, verdicts, shapes, strict=True):
-            words += value.ctypes.data, math.prod(shape), verdict.ctypes.data
-        threads = min(thread_count(), count // POINTS_PER_THREAD) if count > POINTS_PER_THREAD else 1
-        job, complete = (ctypes.c_int64 * len(words))(*words), self._second is not None
-        doubts = self._first.run(job, count, threads)
-        if doubts and not complete:
-            self._add_second_try()
-            doubts = self._first.run(job, count, threads)
-        if doubts < 0:
-            raise MemoryError
-        return values, verdicts if doubts else []
+    def run(self, values: Sequence[ArrayLike]) -> tuple[Any, bool]:
+        """The results, and True unless one may be marked. The count only grows, so threads can share it."""
+        before, complete = self._doubts.value, self._complete
+        results = self._first.run(values)
+        settled = self._doubts.value == before
+        if settled or complete:
+            return results, settled
+        self._add_second_try()
+        return self.run(values)
 
     def _add_second_try(self) -> None:
-        second = _library(self._second_program(), "second_try")
-        self._first.set_second_try(second.run)
-        self._second = second
+        if isinstance(code := self._second(), str):
+            raise CompileError(code)
+        self._first.library.set_second_try(library(code).run)
+        self._complete = True
 
 
-def _library(program: Program, loop: str) -> Any:
-    return cache.library(vectorised.source(program, loop), vectorised.options(), vectorised.libraries())
-
-
-def _rows(array: Array, rank: int, batch: tuple[int, ...]) -> Array:
-    """The array with one axis of points, along which any step will do. It is copied only if it must be."""
-    inner = array.shape[array.ndim - rank :]
-    array = np.ascontiguousarray(array) if rank else array
-    if array.shape != batch + inner:
-        array = np.broadcast_to(array, batch + inner)
-    rows = array.reshape((math.prod(batch), *inner))
-    return rows if rows.flags.aligned else rows.copy()
+@cache
+def _maker() -> Any:
+    """NumPy's PyUFunc_FromFuncAndDataAndSignature. Taking it from its table needs no header files."""
+    contents = ctypes.PYFUNCTYPE(ctypes.POINTER(c_void_p), py_object, c_char_p)
+    capsule = import_module("numpy._core._multiarray_umath")._UFUNC_API
+    table = contents(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, None)
+    parameters = c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int, c_char_p
+    return ctypes.PYFUNCTYPE(py_object, *parameters)(table[_FROM_FUNCTION_AND_SIGNATURE])

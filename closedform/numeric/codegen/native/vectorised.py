@@ -1,8 +1,4 @@
-"""A guard's program as C on whole registers, with a point in each lane.
-
-A job is a list of words: for each argument its address, its step from point to point and its lengths; then for each
-output its address, its step and the address of its verdicts.
-"""
+"""A program as C on whole registers, with a point in each lane."""
 
 import ctypes
 import math
@@ -11,11 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
+from itertools import product
 
 from closedform.formula.limits import MAX_KERNEL_TERMS
 from closedform.numeric.codegen.arithmetic import gammas, polynomials
+from closedform.numeric.codegen.marks import PERHAPS_OUTSIDE
+from closedform.numeric.codegen.native.libraries import Code
+from closedform.numeric.codegen.native.loop import MOST_OPERANDS
+from closedform.numeric.codegen.native.operands import Operands
 from closedform.numeric.codegen.node import Argument, Node, Program, in_order, is_condition, node, where
-from closedform.numeric.codegen.shapes import entries_of, free_axes
+from closedform.numeric.codegen.shapes import entries_of, free_axes, matrix_shape
 from closedform.numeric.codegen.targets import c
 from closedform.numeric.codegen.targets.loops import Scope
 from closedform.numeric.codegen.targets.printer import ATOM, OPERATORS, Text, Unspelled, indented
@@ -61,32 +62,23 @@ def vector_functions() -> frozenset[str]:
     return frozenset()
 
 
-def libraries() -> list[str]:
-    return ["-l:libmvec.so.1"] if vector_functions() else []
-
-
-def source(program: Program, loop: str) -> str:
-    """`loop` is "first_try" or "second_try". Raises `Unspelled` for a program that cannot run in lanes."""
-    body = "\n\n".join({"first_try": _VectorPrinter, "second_try": _RecordingPrinter}[loop].definitions(program))
+def code(program: Program, form: str) -> Code:
+    """Raises `Unspelled` for a program that cannot run in lanes."""
+    if len(program.arguments) + len(program.outputs) > MOST_OPERANDS:
+        raise Unspelled(f"Compiled code has at most {MOST_OPERANDS} arguments and outputs.")
+    body, operands = "\n\n".join(_VectorPrinter.definitions(program)), Operands(program)
     called = [name for name in (*c.LIBRARY, "pow") if f"v_{name}(" in body]
     makers = [("GLIBC" if name in vector_functions() else "LANEWISE") + "2" * (name == "pow") for name in called]
-    outputs = len(program.outputs) // 2
-    sizes = {
-        "ARGUMENTS": len(program.arguments),
-        "OUTPUTS": outputs,
-        "JOB_WORDS": _words(program.arguments) + 3 * outputs,
-    }
-    defines = [*(f"#define {name} {size}" for name, size in sizes.items()), *map("{}({})".format, makers, called)]
-    return "\n".join([_runtime("vectors"), *defines, body, _runtime(loop)])
+    defines = [f"#define {name} {n}" for name, n in (operands.sizes() | {"PERHAPS_OUTSIDE": PERHAPS_OUTSIDE}).items()]
+    loop = _runtime("second_try" if form == "second_try" else "first_try")
+    text = "\n".join([*defines, _runtime("vectors"), *map("{}({})".format, makers, called), body, loop])
+    libraries = ("-l:libmvec.so.1",) if vector_functions() else ()
+    return Code(text, tuple(options()), libraries, operands.signature(), len(program.outputs))
 
 
 @cache
 def _runtime(name: str) -> str:
     return (files(__package__) / f"{name}.h").read_text(encoding="utf-8")
-
-
-def _words(arguments: Iterable[Argument]) -> int:
-    return sum(2 + argument.rank for argument in arguments)
 
 
 class _VectorPrinter(c.CPrinter):
@@ -99,41 +91,44 @@ class _VectorPrinter(c.CPrinter):
         "product": ("vec {0} = V(1);", "{0} *= {1};", "{0}"),
         "all": ("mask {0} = ~(mask){{0}};", "{0} &= {1};", "{0}"),
     }
-    STORE = "store({array}, {offset}, at, {value}); doubt |= ~v_eq({verdict}, V(0));"
 
     def __init__(self, program: Program, taken: Iterable[str] = ()) -> None:
         super().__init__(program, taken)
         self.names = {argument: f"x{position}" for position, argument in enumerate(program.arguments)}
+        self.layout = Operands(program)
         self.constants: set[Node] = set()
         self.statics: list[str] = []
+        self.hoisted = False  # Once it is, the outermost scope is run when the library loads.
 
     def function(self) -> str:
         self._hoist_constants()
         scalars = [argument for argument in self.program.arguments if not argument.rank]
-        self.lines += [f"const vec {self.names[each]} = load({self._array(each)}, 0, at);" for each in scalars]
+        self.lines += [
+            f"const vec {self.names[each]} = load(task, {self.layout.position(each)}, 0, at);" for each in scalars
+        ]
         self.lines.append("mask doubt = {0};")
-        count = len(self.program.outputs) // 2
-        for position in range(count):
-            self._store(position, *self.program.outputs[position::count])
+        for position, output in enumerate(self.program.outputs, len(self.program.arguments)):
+            self._store(position, output)
         setup = ["__attribute__((constructor)) static void set_constants(void) {", *indented(self.scopes[0].lines), "}"]
-        head = "INLINE mask evaluate(const int64_t *job, lanes at)"
+        head = "INLINE mask evaluate(const job *task, lanes at)"
         return "\n".join([*self.statics, *setup, self.block(head, "return doubt;")])
 
     def _hoist_constants(self) -> None:
         self.scopes.insert(0, Scope())
+        self.hoisted = True
         for value in in_order(entry for output in self.program.outputs for entry in entries_of(output)):
             if value.op not in ("input", "size", "take") and not value.axes and self.constants.issuperset(value.args):
                 self.constants.add(value)
                 self.uses[value] += 1
 
-    def _store(self, position: int, output: Node, verdict: Node) -> None:
-        array, offset = f"job + {_words(self.program.arguments) + 3 * position}", self.temporary()
-        self.lines.append(f"int64_t {offset} = 0;")
-        values, verdicts = entries_of(output), entries_of(verdict)
+    def _store(self, operand: int, output: Node) -> None:
         for scope in self.each_entry(output, free_axes(output)):
-            for value, verdict in zip(values, verdicts * (len(values) // len(verdicts)), strict=True):
-                texts = {"value": self.emitted(value), "verdict": self.emitted(verdict)}
-                scope.lines += [self.STORE.format(array=array, offset=offset, **texts), f"{offset}++;"]
+            places = product(*(map(str, range(1, length + 1)) for length in matrix_shape(output)))
+            for value, place in zip(entries_of(output), places, strict=True):
+                offset = self.layout.offset(operand, [*map(self.counter, free_axes(output)), *place])
+                text, name = self.emitted(value), self.temporary()
+                scope.lines.append(f"const vec {name} = {text};")
+                scope.lines.append(f"store(task, {operand}, {offset}, at, {name}); doubt |= is_marked({name});")
 
     def helper(self, name: str, comment: str) -> str:
         parameters = ", ".join(f"vec {self.names[argument]}" for argument in self.program.arguments)
@@ -144,7 +139,7 @@ class _VectorPrinter(c.CPrinter):
         return self.block(f"{storage} {kind} {name}({parameters})", f"return {result};")
 
     def home(self, value: Node) -> int:
-        return super().home(value) or int(bool(self.constants) and value not in self.constants)
+        return super().home(value) or int(self.hoisted and value not in self.constants)
 
     def assignment(self, name: str, text: str, value: Node) -> str:
         is_pair = value.op == "call" and value.data.program.several
@@ -157,11 +152,11 @@ class _VectorPrinter(c.CPrinter):
     def number(self, value: Node) -> Text:
         return f"V({super().number(value)[0]})", ATOM
 
-    def _array(self, argument: Argument) -> str:
-        return f"job + {_words(self.program.arguments[: self.program.arguments.index(argument)])}"
+    def text(self, value: Node) -> Text:
+        return (f"with_bits({value.data})", ATOM) if value.op == "mark" else super().text(value)
 
     def length(self, array: Argument, axis: int) -> str:
-        return f"({self._array(array)})[{2 + axis}]"
+        return self.layout.length((array, axis))
 
     def size(self, value: Node) -> str:
         return f"V({self.length(*value.data[0])})"
@@ -177,8 +172,5 @@ class _VectorPrinter(c.CPrinter):
     def entry(self, array: Argument, indices: Sequence[str], checked: bool) -> str:
         if checked:
             raise Unspelled("The lanes of a register share the index of an entry.")
-        return f"load({self._array(array)}, {self.offset(array, indices)}, at)"
-
-
-class _RecordingPrinter(_VectorPrinter):
-    STORE = _VectorPrinter.STORE + " record({array}, {offset}, at, {verdict});"
+        operand = self.layout.position(array)
+        return f"load(task, {operand}, {self.layout.offset(operand, indices)}, at)"

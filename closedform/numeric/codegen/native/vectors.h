@@ -72,23 +72,25 @@ INLINE void accumulate(pair *sum, vec term) {
 // The points in the lanes: those that `rows` lists, or without it the ones from `first` on.
 typedef struct { int64_t first; const int64_t *rows; } lanes;
 
-// A job is a list of words, laid out by vectorised.py. An array is its address, then the step from point to point.
-INLINE vec load(const int64_t *array, int64_t offset, lanes at) {
-    const double *data = (const double *)array[0] + offset;
+// What NumPy gives a ufunc's loop. The first length counts the points, and the first steps go from point to point.
+typedef struct { char *data[OPERANDS]; intptr_t lengths[LENGTHS], steps[STEPS]; } job;
+
+INLINE vec load(const job *task, int operand, intptr_t offset, lanes at) {
+    const char *data = task->data[operand] + offset;
+    const intptr_t step = task->steps[operand];
     vec x;
-    if (__builtin_expect(!at.rows && array[1] == 1, 1)) memcpy(&x, data + at.first, sizeof x);
-    else if (!array[1]) x = V(*data);
-    else EACH_LANE x[k] = data[(at.rows ? at.rows[k] : at.first + k)*array[1]];
+    if (__builtin_expect(!at.rows && step == 8, 1)) memcpy(&x, data + 8*at.first, sizeof x);
+    else if (!step) x = V(*(const double *)data);
+    else EACH_LANE x[k] = *(const double *)(data + (at.rows ? at.rows[k] : at.first + k)*step);
     return x;
 }
 
-// An output has a third word: the address of its verdicts.
-INLINE void store(const int64_t *array, int64_t offset, lanes at, vec x) {
-    double *data = (double *)array[0] + offset;
-    if (__builtin_expect(!at.rows && array[1] == 1, 1)) memcpy(data + at.first, &x, sizeof x);
-    else EACH_LANE data[(at.rows ? at.rows[k] : at.first + k)*array[1]] = x[k];
+INLINE void store(const job *task, int operand, intptr_t offset, lanes at, vec x) {
+    char *data = task->data[operand] + offset;
+    const intptr_t step = task->steps[operand];
+    if (__builtin_expect(!at.rows && step == 8, 1)) memcpy(data + 8*at.first, &x, sizeof x);
+    else EACH_LANE *(double *)(data + (at.rows ? at.rows[k] : at.first + k)*step) = x[k];
 }
 
-INLINE void record(const int64_t *array, int64_t offset, lanes at, vec verdict) {
-    EACH_LANE if (verdict[k]) ((char *)array[2])[at.rows[k]*array[1] + offset] = (char)verdict[k];
-}
+INLINE vec with_bits(uint64_t pattern) { return (vec)(pattern + (bits){0}); }
+INLINE mask is_marked(vec x) { return v_eq((vec)(((bits)x | 1) ^ PERHAPS_OUTSIDE ^ (bits)V(1)), V(1)); }

@@ -2,12 +2,13 @@
 
 import keyword
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from closedform.formula.limits import MAX_KERNEL_TERMS
+from closedform.numeric.codegen.blocks import loaded
 from closedform.numeric.codegen.node import MATRIX_AXES, REDUCTIONS, Argument, Node, Program, in_order
-from closedform.numeric.codegen.targets.printer import ATOM, OPERATORS, POWER, Printer, comments, indented
+from closedform.numeric.codegen.targets.printer import ATOM, OPERATORS, POWER, Printer, Text, comments, indented
 
 _NUMPY = "exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh floor sign"
 _SCIPY = "gamma rgamma loggamma digamma erf erfc erfi erfinv erfcinv zeta i0e i1e"
@@ -96,13 +97,6 @@ def source(program: Program, header: Sequence[str] = ()) -> str:
     return "\n\n\n".join(["\n".join([*comments("#", header), *imports]), *texts]) + "\n"
 
 
-def loaded(text: str) -> Callable[..., Any]:
-    """The text that runs is built from the graph: all that it takes from the user is names, made harmless."""
-    namespace: dict[str, Any] = {}
-    exec(compile(text, "<closedform kernel>", "exec"), namespace)
-    return namespace["f"]
-
-
 def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
     results = loaded(text)(*arrays)
     return list(results) if program.several else [results]
@@ -158,6 +152,9 @@ class PythonPrinter(Printer):
             return super().operand(value, parent, need)
         slices = ", ".join(":" if axis in value.axes else "None" for axis in axes)
         return f"{super().operand(value, parent, ATOM)}[..., {slices}]"
+
+    def text(self, value: Node) -> Text:
+        return (f"np.int64({value.data}).view(float)", ATOM) if value.op == "mark" else super().text(value)
 
     def needs_array(self, parent: Node) -> bool:
         """Whether a number must be wrapped to be an operand. Python's floats raise where NumPy's give inf or nan."""
