@@ -104,7 +104,7 @@ class Evaluator:
         value = self.value(node)
         if not balls.has_zero(value) or (zero := self.is_zero(node)) is None:
             return value
-        return arb(0) if zero else next(each for each in self._sharpened(node) if not balls.has_zero(each))
+        return arb(0) if zero else next((each for each in self._sharpened(node) if not balls.has_zero(each)), value)
 
     def is_zero(self, node: Node) -> bool | None:
         """Whether a constant vanishes, or None if that cannot be told."""

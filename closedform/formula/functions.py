@@ -209,6 +209,8 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("fresnelc(z)", sp.fresnelc, mpmath="fresnelc", ball="fresnel_c", large="1/2 + bounded(1/z)",
              reflection="-fresnelc(-z)"),
 
+    Function("logit(z)", special.logit, ("qlogis",), definition="log(z/(1 - z))"),
+    Function("expit(z)", special.expit, ("sigmoid", "plogis"), definition="1/(1 + exp(-z))"),
     Function("normal_cdf(z)", special.normal_cdf, ("pnorm",), (r"\Phi", r"\varPhi"), "ncdf",
              definition="erfc(-z/sqrt(2))/2"),
     Function("normal_quantile(z)", special.normal_quantile, ("qnorm",), definition="-sqrt(2)*erfcinv(2*z)"),

@@ -60,6 +60,20 @@ class chi2_quantile(sp.Function):
     """`chi2_quantile(p, df)`: the inverse of `chi2_cdf`."""
 
 
+class logit(sp.Function):
+    """The log odds, log(p/(1 - p))."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 1 / (self.args[0] * (1 - self.args[0]))
+
+
+class expit(sp.Function):
+    """The logistic function 1/(1 + exp(-z)), which inverts `logit`."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self * expit(-self.args[0])
+
+
 class dawson(sp.Function):
     """Dawson's integral, exp(-z²) times the integral of exp(t²) from 0 to z."""
 

@@ -3,8 +3,8 @@ import os
 import signal
 import subprocess
 import sys
-from unittest.mock import Mock
 from fractions import Fraction
+from unittest.mock import Mock
 
 import pytest
 

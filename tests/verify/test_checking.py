@@ -180,3 +180,7 @@ def test_symbols_that_names_and_conditions_cannot_describe_are_refused():
         verify.check(sp.Eq(sp.Dummy("x"), sp.Dummy("x")))
     with pytest.raises(InputError, match="assumed rational"):
         verify.check(sp.Ne(sp.Symbol("q", rational=True) ** 2, 2, evaluate=False))
+
+
+def test_no_bound_is_suggested_far_from_where_the_claim_fails():
+    assert verify.check("log(x) < 10**6", "x > 0").corrected_where == ()

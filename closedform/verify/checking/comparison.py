@@ -157,8 +157,8 @@ class _Question:
             return Comparison(Outcome.OPEN, IMPRECISE) if agreed < least else Comparison(Outcome.HIDDEN, HIDDEN), needed
         if 0 in SIGNS[self.sign]:
             return Comparison(Outcome.HOLDS, digits=min(seen, wanted), finite=True, tied=True), needed
-        if not needed and evaluator.is_zero(gap) is not None:
-            return self._told_apart(evaluator.sharp(gap), values, evaluator), 0
+        if not needed and ((sharp := evaluator.sharp(gap)).is_zero() or not balls.has_zero(sharp)):
+            return self._told_apart(sharp, values, evaluator), 0
         return Comparison(Outcome.SUSPECT, f"the sides agree to {seen} digits, and may be equal"), needed
 
 

@@ -15,7 +15,7 @@ from closedform.formula.domain_numbers import height, simplest_between
 from closedform.formula.domain_spans import Span, generic, ordinary, simple
 from closedform.formula.domain_zeros import Mark
 from closedform.formula.tree import Node
-from closedform.verify.checking import least_margins
+from closedform.verify.checking import far_points, lattice, least_margins
 from closedform.verify.checking.effort import effort_for, length
 from closedform.verify.checking.instances import Problem, problems
 from closedform.verify.checking.landmarks import NOTABLE_HEIGHT, around, landmarks, notable_numbers
@@ -102,6 +102,20 @@ class Opponent:
             yield from self._least_margins()
             yield from self._scaled(self.effort.decades, self.effort.mixed)
             yield from self._probes(islice(self._strays(), self.effort.per_line), Kind.EXTREME)
+            yield from self._probes(islice(self._swept(), 4 * self.effort.per_line), Kind.EXTREME)
+
+    @cached_property
+    def _is_plain_bound(self) -> bool:
+        """Whether this is an inequality between closed formulas, which can fail at one scale or integer alone."""
+        closed = not any(part.op in tree.BINDERS for side in self.sides for part in tree.subtrees(side))
+        return closed and self.problem.sign != "==" and not self.problem.chosen and tree.INFINITY not in self.sides
+
+    def _swept(self) -> Iterator[Point]:
+        gap = self.sides[0] - self.sides[1]
+        jumps = self.effort.reach == math.inf and any(part.data is tree.FLOOR for part in tree.subtrees(gap))
+        if self.effort.reach == math.inf and (self._is_plain_bound or jumps):
+            points = lattice.suspects(self.problem.sign, gap, self.chart)
+            yield from (point for point in points if self.chart.completed(point) is not None)
 
     def _strays(self) -> Iterator[Point]:
         """Points found by trial. A condition such as cos x > 0.999 holds on more intervals than can be listed."""
@@ -114,6 +128,13 @@ class Opponent:
         if self.listed is None and self.effort.far_decades:
             probes = self._scaled(self.effort.far_decades, self.effort.mixed // 3)
             yield from (Probe(probe.point, Kind.FAR) for probe in probes)
+            yield from self._probes(self._farther() if self._is_plain_bound else (), Kind.FAR)
+
+    def _farther(self) -> Iterator[Point | None]:
+        is_elementary = self.effort.reach == math.inf
+        for decades in (*self.effort.decades, *self.effort.far_decades[:2]) if is_elementary else self.effort.decades:
+            yield from far_points.staggered(self.chart, decades, self.rng)
+        yield from far_points.towers(islice(self._lines(), len(self.chart.names) * is_elementary))
 
     def _simple_points(self) -> Iterator[Point | None]:
         values = [

@@ -25,6 +25,7 @@ from closedform.verify.checking.tally import Tally, Values
 
 ROUNDS = 5  # Each refuted guess adds a counterexample, which rules out more of the others.
 MOST_VARIABLES = 5
+NEAR_FAILURE = 10  # A bound that is not within this factor of any failure is true, but says nothing of where it fails.
 STRICT = {sp.Le: sp.Lt, sp.Ge: sp.Gt}
 THRESHOLDS = (*map(sp.Integer, (0, 1, -1, 2, -2, 3, 4, 5)), sp.S.Half, -sp.S.Half, sp.pi / 2, sp.pi, 2 * sp.pi)
 
@@ -33,12 +34,15 @@ def missing_condition(
     claim: Claim, problem: Problem, counterexample: Values, verify: Callable[[Claim], Tally]
 ) -> sp.Basic | None:
     """A condition under which the claim passes `verify`, if there is a simple one."""
+    if problem.sign == "!=" and problem.domain.charts[0].integers:
+        return None  # An equation in integers that has one solution often has more, beyond any search.
     holding, failing = _labelled(problem)
     failing.append(counterexample)
     candidates = list(dict.fromkeys(_candidates(problem))) if holding else []
     for _ in range(ROUNDS):
         candidates = [each for each in candidates if not any(_admits(each, point) for point in failing)]
         kept = {each: sum(_admits(each, point) for point in holding) for each in candidates}
+        kept = {each: count * _is_near_a_failure(each, failing) for each, count in kept.items()}
         if not any(kept.values()):
             return None
         best = _widest([each for each in candidates if kept[each] == max(kept.values())])
@@ -48,6 +52,19 @@ def missing_condition(
         candidates.remove(best)
         failing += [tally.counterexample] * bool(tally.failure)
     return None
+
+
+def _is_near_a_failure(condition: sp.Basic, failing: list[Values]) -> bool:
+    if isinstance(condition, sp.Tuple):
+        return all(_is_near_a_failure(part, failing) for part in condition)
+    quantity, bound = condition.args
+    if not bound.is_number or bound == 0:
+        return True
+    size = unevaluated(sp.Abs, [quantity])
+    window = sp.Tuple(
+        unevaluated(sp.Ge, [size, abs(bound) / NEAR_FAILURE]), unevaluated(sp.Le, [size, abs(bound) * NEAR_FAILURE])
+    )
+    return any(_admits(window, point) for point in failing)
 
 
 def _without_undefined_end(condition: sp.Basic, undefined: list[Values]) -> sp.Basic:
