@@ -62,11 +62,11 @@ def run(arguments: argparse.Namespace) -> Exit:
 def _axis(name: str, text: str) -> list[float]:
     import numpy as np
 
-    from closedform.tables.columns import as_double
+    from closedform.tables.columns import doubles
 
     words = [word.strip() for word in text.split(":" if ":" in text else ",")]
     spacing = np.geomspace if ":" in text and words[-1] == "log" and words.pop() else np.linspace
-    numbers = [number for number in map(as_double, words) if number is not None]
+    numbers = doubles(words)
     if len(numbers) < len(words) or (":" in text and (len(words) != 3 or not words[2].isdigit())):
         raise InputError(
             f"--grid {name}={text}: write a list such as 1,2,5, or FIRST:LAST:COUNT, or FIRST:LAST:COUNT:log."

@@ -5,6 +5,8 @@ from closedform.formula.lazy import exports
 _MODULES = {
     "ReferenceTable": "reference_rows",
     "read_columns": "columns",
+    "read_counts": "data_files",
+    "read_groups": "data_files",
     "read_table": "reference_files",
     "reference_table": "reference_tables",
     "study_csv": "study_files",

@@ -11,6 +11,10 @@ from closedform.formula.limits import MAX_TABLE_BYTES
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
+    return decoded(read_bytes(path), str(path))
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_TABLE_BYTES + 1)
@@ -18,10 +22,14 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MAX_TABLE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 2**20} MiB.")
-    decoded = from_bytes(content).best()
-    if decoded is None:
-        raise InputError(f"{path} is not a text file. Save it as CSV.")
-    return str(decoded)
+    return content
+
+
+def decoded(content: bytes, name: str = "it") -> str:
+    text = from_bytes(content).best()
+    if text is None:
+        raise InputError(f"{name} is not a text file. Save it as CSV.")
+    return str(text)
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

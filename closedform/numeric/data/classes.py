@@ -1,6 +1,5 @@
 """The classes of a frequency table, as people write them: 3, 0-4, 7+, >=7, [0, 5)."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -102,8 +101,3 @@ def _reals(one: Class) -> tuple[float, float]:
 def _integers(one: Class) -> tuple[float, float]:
     low = np.ceil(one.low) if one.holds_low else np.floor(one.low) + 1
     return low, np.floor(one.high) + 1 if one.holds_high else np.ceil(one.high)
-
-
-def end_value(text: str) -> float | None:
-    """An infinite end, which is no number to a cell."""
-    return (-math.inf if text.startswith("-") else math.inf) if "inf" in text else None

@@ -14,15 +14,17 @@ def is_frame(data: Any) -> bool:
 
 def frame_groups(frame: Any) -> GroupData:
     """The groups of a data frame in long, wide or summary form."""
-    from closedform.numeric.data.frame_cells import frame_table
+    from closedform.numeric.data.frame_cells import opened_frame
     from closedform.numeric.data.groups import groups_in
 
-    return groups_in(frame_table(frame))
+    with opened_frame(frame, "read_groups") as table:
+        return groups_in(table)
 
 
 def frame_counts(frame: Any) -> CountData:
     """The raw values or the frequency table in a data frame."""
     from closedform.numeric.data.counts import counts_in
-    from closedform.numeric.data.frame_cells import frame_table
+    from closedform.numeric.data.frame_cells import opened_frame
 
-    return counts_in(frame_table(frame))
+    with opened_frame(frame, "read_counts") as table:
+        return counts_in(table)

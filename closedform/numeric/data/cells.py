@@ -1,0 +1,164 @@
+"""The cells of a table, and the one way from a cell to a number."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from closedform.formula.errors import InputError
+from closedform.formula.limits import MAX_TABLE_CELLS
+
+Array = NDArray[Any]
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    MISSING = 1  # NA, a dash.
+    NUMBER = 2
+    BROKEN = 3  # Meant as a value, but no finite number: <0.05, #DIV/0!, 12 mg, inf.
+    TEXT = 4
+
+
+EMPTY, MISSING, NUMBER, BROKEN, TEXT = map(int, Kind)
+
+# What a number shows about the marks in its table. Each flag for a comma is twice that for a point.
+_POINT, _COMMA = 1, 2
+_DECIMAL, _THOUSANDS, _DOUBTFUL = 1, 4, 16
+
+_MISSING = r"(?i)^(#?n[./]? ?a\.?|-?nan|<na>|nat|null|none|missing|[-–—]+|\.|\?)$"
+_DATE = r"^\d{1,4}[-/.](\d{1,2}|[A-Za-z]{3})[-/.]\d{1,4}|^\d{1,2}:\d\d"
+_BROKEN = (
+    r"(?i)^[<>≤≥~≈±=(\[$€£*]*\s*[+-]?[.,]?\d|^[<>≤≥]|^#+([a-z/0]+[!?])?$|^([+-]?(inf|infinity|∞)|n\.?d\.?|bdl|lo[dq])$"
+)
+_ODD_SIGNS = dict(zip("−–\xa0\u202f\u2009’０１２３４５６７８９．，", "--   '0123456789.,", strict=True))
+_EXACT_FORMS = r"(?i)^[+-]?(\d{1,300}/0*[1-9]\d{0,300}|0x[0-9a-f]+\.?[0-9a-f]*p[+-]?\d{1,4})$"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A rectangle of cells, held column after column, and addressed by arrays of positions."""
+
+    text: pl.Series
+    kind: Array
+    value: Array  # With a doubtful mark taken as a decimal one.
+    marks: Array
+    lines: Array  # Of each row, as the user counts them.
+
+    @classmethod
+    def of(cls, text: pl.Series, lines: Array, typed: pl.Series | None = None) -> "Cells":
+        """`typed` has the cells that were stored as numbers, and is null elsewhere."""
+        text = text.str.strip_chars().replace("", None)
+        kind, value, marks = _classified(text)
+        if typed is not None:
+            stored, numbers = typed.is_not_null().to_numpy(), typed.to_numpy()
+            value = np.where(stored, numbers, value)
+            kind[stored] = np.select([np.isnan(numbers), np.isinf(numbers)], [MISSING, BROKEN], NUMBER)[stored]
+            text = text.fill_null(typed.cast(pl.String).str.strip_suffix(".0"))
+        return cls(text, kind, value, marks, lines)
+
+    @classmethod
+    def of_words(cls, words: Sequence[str]) -> "Cells":
+        return cls.of(pl.Series(words, dtype=pl.String), np.ones(1, int))
+
+    @property
+    def grid(self) -> Array:
+        """The position of the cell in each row and column."""
+        return np.arange(len(self.kind)).reshape(-1, len(self.lines)).T
+
+    def words(self, positions: Array) -> list[str]:
+        return self.text.gather(positions).fill_null("").to_list()
+
+    def word(self, position: int) -> str:
+        return self.text[int(position)] or ""
+
+    def line(self, position: int) -> int:
+        return int(self.lines[position % len(self.lines)])
+
+    def comma_is_decimal(self, positions: Array) -> bool:
+        return bool((self.marks[positions] & _COMMA * _DECIMAL).any())
+
+    def numbers(self, positions: Array, decimal: str | None, points_may_group: bool) -> tuple[Array, Array]:
+        """The values, and which are in doubt: 1,234 is settled by `decimal` or by the other cells, or not at all."""
+        values, marks = self.value[positions], self.marks[positions]
+        seen, doubtful = int(np.bitwise_or.reduce(marks, axis=None)), np.zeros(values.shape, bool)
+        chosen = {"point": _POINT, "comma": _COMMA}[decimal] if decimal else _decimal_mark(seen, points_may_group)
+        for mark in (_POINT, _COMMA):
+            these = marks & mark * _DOUBTFUL > 0
+            if chosen != mark and (decimal or (chosen and seen & mark * _THOUSANDS)):
+                values[these] = np.round(values[these] * 1000)
+            elif chosen != mark:
+                doubtful |= these
+        return values, doubtful
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_TABLE_CELLS:
+        raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MAX_TABLE_CELLS:,} cells.")
+
+
+def _decimal_mark(seen: int, points_may_group: bool) -> int | None:
+    point = seen & (_POINT * _DECIMAL | _COMMA * _THOUSANDS)
+    comma = seen & (_COMMA * _DECIMAL | _POINT * _THOUSANDS)
+    if point or comma:
+        return None if point and comma else _POINT if point else _COMMA
+    return None if points_may_group or seen & _COMMA * _DOUBTFUL else _POINT
+
+
+def _classified(text: pl.Series) -> tuple[Array, Array, Array]:
+    value, marks = _plain_numbers(text, _POINT)
+    kind = np.where(np.isfinite(value), NUMBER, EMPTY).astype(np.uint8)
+    rest = np.flatnonzero(text.is_not_null().to_numpy() & (kind == EMPTY))
+    if rest.size:
+        words = text.gather(rest)
+        numeric = words.str.contains(r"(?i)^[^a-z]*(\de[^a-z]*|0x.*)?$").to_numpy()
+        value[rest[numeric]], marks[rest[numeric]] = _written_numbers(words.filter(numeric))
+        kind[rest] = NUMBER
+        rest = rest[~np.isfinite(value[rest])]
+        kind[rest], value[rest], marks[rest] = _other_kinds(text.gather(rest)), np.nan, 0
+    return kind, value, marks
+
+
+def _plain_numbers(text: pl.Series, mark: Any) -> tuple[Array, Array]:
+    """Numbers with a decimal point, which stands for `mark`."""
+    value = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    marked = text.str.contains(".", literal=True).fill_null(False).to_numpy()
+    doubtful = text.str.contains(r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$").fill_null(False).to_numpy()
+    return value, (mark * np.where(doubtful, _DOUBTFUL, marked * _DECIMAL)).astype(np.uint8)
+
+
+def _written_numbers(words: pl.Series) -> tuple[Array, Array]:
+    """Numbers with other signs, decimal commas or marks between thousands; fractions and hexadecimal floats."""
+    if words.is_empty():
+        return np.empty(0), np.empty(0, np.uint8)
+    words = words.str.replace_many(_ODD_SIGNS).str.strip_chars_start("'=").str.strip_chars('"')
+    grouping = np.zeros(len(words), np.uint8)
+    for mark, flag, others in ((" ", 0, ".,"), ("'", 0, ".,"), (".", _POINT, ","), (",", _COMMA, ".")):
+        group, fraction = rf"[{mark}]\d{{3}}", rf"[{others}]\d*"
+        more = rf"({group})+({fraction})?|{fraction}" if flag else rf"({group})*({fraction})?"
+        grouped = words.str.contains(rf"^[+-]?[1-9]\d{{0,2}}{group}({more})$")
+        if grouped.any():
+            words = words.str.replace_all(mark, "", literal=True).zip_with(grouped, words)
+            grouping[grouped.to_numpy()] = flag * _THOUSANDS
+    commas = words.str.contains(",", literal=True).to_numpy()
+    value, marks = _plain_numbers(words.str.replace(",", ".", literal=True), np.where(commas, _COMMA, _POINT))
+    exact = words.str.contains(_EXACT_FORMS)
+    value[exact.to_numpy()] = [_exact(word) for word in words.filter(exact)]
+    return value, marks | grouping
+
+
+def _exact(word: str) -> float:
+    try:
+        return float(Fraction(word)) if "/" in word else float.fromhex(word)
+    except (OverflowError, ValueError):
+        return math.nan
+
+
+def _other_kinds(words: pl.Series) -> Array:
+    missing, date, broken = (words.str.contains(pattern).to_numpy() for pattern in (_MISSING, _DATE, _BROKEN))
+    return np.select([missing, broken & ~date], [MISSING, BROKEN], TEXT)

@@ -1,0 +1,82 @@
+"""Groups given by their size, mean and spread."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from closedform.formula.errors import InputError
+from closedform.numeric.data.cells import NUMBER, Array
+from closedform.numeric.data.results import GroupData
+from closedform.numeric.data.table import Column, Table, only
+from closedform.numeric.data.titles import Role, counted, plain, quoted, role, unit
+
+SPREADS = {Role.VARIANCE: "variance", Role.SD: "standard deviation", Role.SE: "standard error"}
+ROUNDING = 2  # A printed variance, sd and standard error agree within this factor, however they were rounded.
+_TITLES = "Summaries need the titles n, mean, and one of variance, sd and se"
+
+
+def is_summary(titles: Sequence[str]) -> bool:
+    """Whether these are titles of summaries, even incomplete ones. N, S and SE alone may name laboratories."""
+    roles = {role(title) for title in titles}
+    centre = bool(roles & {Role.MEAN, Role.VALUE}) or {"m", "sd"} <= set(map(plain, titles))
+    return Role.SIZE in roles and (Role.MEAN in roles or (centre and bool(roles & set(SPREADS))))
+
+
+def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> GroupData:
+    means = table.with_role(Role.MEAN) or table.with_role(Role.VALUE)
+    mean = mean or only(means or [one for one in table.columns if plain(one.title) == "m"], "the means", _TITLES)
+    size = only(table.with_role(Role.SIZE), "the group sizes", _TITLES)
+    spreads = [
+        only(found, f"the {word}s", _TITLES) for kind, word in SPREADS.items() if (found := table.with_role(kind))
+    ]
+    spread = only(spreads[:1], "the spreads", _TITLES)
+    _check_units(mean, spread)
+    used = [size, mean, spread]
+    rows = np.any([column.filled for column in used], axis=0)
+    n, centres, spreads_given = table.numbers(used, required=rows)[rows].T
+    _check_agreement(table, spreads, rows, n)
+    names = _names(table, labels, rows)
+    skipped = len(used) * int(np.count_nonzero(~rows))
+    layout = (
+        f"summaries of {counted(len(n), 'group')}: n in {quoted(size.name)}, the mean in {quoted(mean.name)}, and the"
+        f" {SPREADS[spread.role or Role.SD]} in {quoted(spread.name)}"
+    )
+    reading = table.reading(layout, used + ([labels] if labels else []), skipped)
+    if spread.role is Role.VARIANCE:
+        return GroupData(names, reading, skipped, n=n, mean=centres, variance=spreads_given)
+    return GroupData(names, reading, skipped, n=n, mean=centres, sd=_sd(spread, spreads_given, n))
+
+
+def _sd(column: Column, values: Array, n: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        if column.role is Role.VARIANCE:
+            return np.sqrt(values)
+        return values * np.sqrt(np.maximum(n, 1)) if column.role is Role.SE else values
+
+
+def _check_units(mean: Column, spread: Column) -> None:
+    relative = "%" in spread.title and "%" not in mean.title
+    units = {unit(mean.title), unit(spread.title)} - {""}
+    if relative or (len(units) > 1 and spread.role is not Role.VARIANCE):
+        raise InputError(f"{quoted(spread.title)} is not in the unit of {quoted(mean.title)}. Convert it.")
+
+
+def _check_agreement(table: Table, spreads: list[Column], rows: Array, n: Array) -> None:
+    first, *others = (_sd(column, table.cells.value[column.positions[rows]], n) for column in spreads)
+    for column, other in zip(spreads[1:], others, strict=True):
+        wrong = (column.kind[rows] == NUMBER) & (other > 0) & ((other > ROUNDING * first) | (first > ROUNDING * other))
+        if wrong.any():
+            place = table.place(column.positions[rows][wrong.argmax()], column)
+            raise InputError(f"{place}: this disagrees with {quoted(spreads[0].title)}. Remove one of the columns.")
+
+
+def _names(table: Table, labels: Column | None, rows: Array) -> tuple[str, ...]:
+    texts = table.cells.words(labels.positions) if labels else [""] * len(rows)
+    names = tuple(text or str(index + 1) for index, text in enumerate(texts) if rows[index])
+    if not names:
+        raise InputError("there are no summaries below the header.")
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"the group {quoted(name)} has {times} summaries. Keep one, or give each its own name.")
+    return names

@@ -1,0 +1,96 @@
+"""What the title of a column, or the label of a row, says that it holds."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+_QUALIFIER = r"(?!(?:pop|population|rel|relative|pooled|log|geometric|geo|mean|of|error|p)\b)[^\W\d]+"
+_UNIT = r"[fpnµμumcdkMG]?(?:g|m|s|l|L|mol|M|V|A|W|J|Pa|Hz|K|N|Bq|Gy|eV|Ω)|ppm|ppb|ppt|%|°[CF]?|min|h|IU|U|units?|wt ?%"
+_UNIT_CELL = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{_UNIT})[23²³]?(?:[/·* ].{{1,10}})?")
+_UNIT_SUFFIX = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]|(?:,|\s/|\sin)\s+((?:{_UNIT})(?:/\S+)?)$")
+
+
+def _qualified(names: str) -> str:
+    """Also with one more word, as in `sample sd` or `mean_weight`."""
+    return rf"(?:{_QUALIFIER} )?(?:{names})(?: {_QUALIFIER})?"
+
+
+def _numbered(names: str) -> str:
+    return rf"(?:{names})s?(?: ?(?:id|no|nr|num|number|code|name|label|#))?"
+
+
+class Role(Enum):
+    """Each value matches a whole title, in lower case and without its unit. The first that matches counts."""
+
+    SE = _qualified("se|sem|s e|s e m|(?:std|st|standard) ?err(?:or)?(?: of(?: the)? mean)?|standardfehler")
+    SD = "s|sigma|σ|" + _qualified("sd|s d|std|(?:std?|standard) ?dev(?:iation)?|standardabweichung|écart type")
+    VARIANCE = "s ?2|sigma ?2|σ2|" + _qualified("var|variance|varianz|varianza")
+    MEAN = "x ?bar|x̄|ȳ|y ?bar|" + _qualified("mean|average|avg|mittelwert|moyenne|media|promedio")
+    SIZE = (
+        r"n ?i?|(?:sample |group )?size|nobs|reps|replicates|num|number|counts?|anzahl"
+        r"|(?:n|no|num|number|#) (?:of .+|obs\w*|rep\w*|samples|values|measurements|results)"
+    )
+    FREQUENCY = (
+        r"f|fi|(?:observed |obs |abs |absolute )?(?:freq|frequency|frequencies)|observed(?: counts?| number)?"
+        r"|occurrences|tally|häufigkeit|effectifs?|fréquence|frecuencia"
+    )
+    SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|percent|percentage|share|%"
+    DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd"
+    UNCERTAINTY = r"(?:\w+ )?(?:uncertainty|unc|error|err)|±|\+/"
+    GROUP = _numbered("lab|labor|laboratory|laboratorie|laboratoire|laboratorio|group|grp|gruppe|groupe|grupo")
+    FACTOR = _numbered(
+        "site|method|instrument|device|machine|operator|analyst|batch|treatment|study|source|cent(?:er|re)"
+        "|participant|condition|institute|team|name|label|category|variable"
+    )
+    QUANTITY = _numbered("analyte|measurand|quantity|parameter|element|compound|unit|einheit")
+    INDEX = r"|#|i|no|nr|unnamed \d+|level \d|index level \d|.+ (?:id|no|nr|#)|" + _numbered(
+        "id|index|idx|row|line|rep|repl|replicate|replication|repeat|repetition|run|trial|obs|sample|specimen|subject"
+        "|patient|case|item|seq|sequence|order|date|datum|day|week|month|year|timestamp|datetime"
+    )
+    VALUE = (
+        r"(?:measured |observed )?(?:value|result|measurement|reading|observation|response|outcome)s?|val"
+        r"|conc|concentration|wert|messwert|valeur|valor"
+    )
+    NOTE = r"(?:note|comment|remark|flag)s?|status|bemerkung"
+    LOWER = r"from|(?:lower|low|left)(?: (?:bound|limit|edge|end))?|start|lo"
+    UPPER = r"to|(?:upper|high|right)(?: (?:bound|limit|edge|end))?|end|hi"
+
+
+@lru_cache(maxsize=4096)
+def plain(title: str) -> str:
+    """In lower case, without a unit or punctuation."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", _UNIT_SUFFIX.sub("", title) or title)
+    return " ".join(re.sub(r"[-_.:^*()\[\]]", " ", spaced.lower().replace("²", "2")).split())
+
+
+@lru_cache(maxsize=4096)
+def role(title: str) -> Role | None:
+    return next((one for one in Role if re.fullmatch(one.value, plain(title))), None)
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT_CELL.fullmatch(text))
+
+
+def unit(title: str) -> str:
+    """The unit in a title such as `Lab A (mg/L)`, or nothing."""
+    found = (one or other for one, other in _UNIT_SUFFIX.findall(title))
+    return next((text.replace(" ", "") for text in found if is_unit(text)), "")
+
+
+def stem(title: str) -> str:
+    """What `Lab A` shares with `Lab B`, `x1` with `x2`, and `A` with `B`."""
+    return re.sub(r" ?(\d+|\b(?:\w|[ivx]+))$", "", plain(title))
+
+
+def quoted(text: str) -> str:
+    """Users' text for a message: short, and with control characters spelled out."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def listed(texts: list[str], most: int = 6) -> str:
+    return ", ".join(map(quoted, texts[:most])) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.12g} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

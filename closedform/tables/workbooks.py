@@ -1,0 +1,91 @@
+"""The cells of one sheet of a workbook."""
+
+import io
+import re
+import zipfile
+import zlib
+from itertools import chain
+
+import numpy as np
+import python_calamine as calamine
+
+from closedform.formula.errors import InputError
+from closedform.formula.limits import MAX_TABLE_BYTES
+from closedform.numeric.data.cells import NUMBER, Cells, check_size
+from closedform.numeric.data.frame_cells import split_cells
+from closedform.numeric.data.titles import listed, quoted
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _OLD_EXCEL))
+
+
+def workbook_cells(content: bytes, sheet: str | int | None) -> tuple[Cells, str]:
+    """The cells and name of the chosen sheet, or else of the only visible one with numbers."""
+    try:
+        if content.startswith(_ZIP):
+            _check_archive(zipfile.ZipFile(io.BytesIO(content)))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = _visible(book) if sheet is None else [_named(book.sheet_names, str(sheet))]
+        found = {
+            name: cells for name in names if (cells := _cells(book.get_sheet_by_name(name, load_merged_cells=False)))
+        }
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InputError(f"it cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from None
+    if len(found) > 1:
+        raise InputError(f"the sheets {listed(list(found))} all have numbers. Choose one with --sheet.")
+    if not found:
+        raise InputError(f"there are no numbers on the sheet{'s' * (len(names) > 1)} {listed(names)}.")
+    ((name, cells),) = found.items()
+    return cells, name
+
+
+def _visible(book: calamine.CalamineWorkbook) -> list[str]:
+    shown = (calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+
+
+def _named(names: list[str], sheet: str) -> str:
+    found = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
+    found += [name for number, name in enumerate(names, 1) if str(number) == sheet]
+    if not found:
+        raise InputError(f"there is no sheet {quoted(sheet)}, only {listed(names)}.")
+    return found[0]
+
+
+def _cells(sheet: calamine.CalamineSheet) -> Cells | None:
+    if sheet.end is None:
+        return None
+    check_size(sheet.end[0] + 1, sheet.end[1] + 1)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    flat = chain.from_iterable(zip(*rows, strict=True))
+    text, typed = split_cells([cell.value if type(cell) is calamine.CellError else cell for cell in flat])
+    cells = Cells.of(text, np.arange(1, len(rows) + 1), typed)
+    return cells if (cells.kind == NUMBER).any() else None
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    """Refuse, before it is loaded, what would fill the memory or be taken for empty cells."""
+    if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
+        raise InputError(f"unpacked, it is larger than the limit of {MAX_TABLE_BYTES // 2**20} MiB.")
+    for part in archive.infolist():
+        if part.flag_bits & 1:
+            raise InputError("it is locked with a password.")
+        if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
+            _check_sheet(archive.read(part))
+
+
+def _check_sheet(xml: bytes) -> None:
+    for match in _UNCOMPUTED.finditer(xml):
+        opening = xml[xml.rfind(b"<c ", 0, match.start()) : match.start()].partition(b">")[0].decode(errors="replace")
+        if 't="str"' not in opening:  # A formula may give empty text.
+            place = "".join(re.findall(r'r="(\w+)"', opening))
+            raise InputError(f"the formula in cell {place} has no stored value. Open the workbook and save it again.")
+    if letters := max(set(_FAR_CELL.findall(xml)), key=lambda name: (len(name), name), default=b""):
+        last_row = re.match(rb'<c r="[A-Z]+(\d+)', xml[xml.rfind(b"<c ", 0, max(xml.rfind(b"</c>"), 0)) :])
+        width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+        check_size(int(last_row[1]) if last_row else 1, width)
