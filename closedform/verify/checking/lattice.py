@@ -56,8 +56,8 @@ def _denominators(ratio: mpq) -> list[int]:
     found = [0, 1]
     while (rest := ratio - math.floor(ratio)) and found[-1] < LARGEST_RESONANCE:
         ratio = 1 / rest
-        found.append(int(math.floor(ratio)) * found[-1] + found[-2])
-    return [each for each in found[2:] if each < LARGEST_RESONANCE]
+        found.append(math.floor(ratio) * found[-1] + found[-2])
+    return [int(each) for each in found[2:] if each < LARGEST_RESONANCE]
 
 
 def _failing(sign: str, gap: Node, names: tuple[str, ...], lines: list[list[int]]) -> list[tuple[int, ...]]:
