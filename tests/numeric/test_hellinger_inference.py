@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from closedform import InputError
-from closedform.derive import Binomial, Exponential, Geometric, Mixture, NegativeBinomial, Normal, Poisson
+from closedform.derive import Binomial, Exponential, Geometric, Mixture, NegativeBinomial, Poisson
 from closedform.numeric import Histogram, cell_probabilities, goodness_of_fit, omega_squared, power, sample_size, select
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -37,7 +37,7 @@ def test_known_tests(case):
     for name, known in case["fits"].items():
         test = goodness_of_fit(data, MODELS[name], case["h"], method="chi2")
         assert (test.statistic, test.df) == (close_to(known["statistic_2nD"]), known["df"])
-        assert test.pvalue == close_to(known["chi2_p_value"])
+        assert test.pvalue == close_to(max(float(known["chi2_p_value"]), np.finfo(float).tiny))
     for name, known in case["poisson_vs"].items():
         for cells, key in (("all", "all_cells"), ("occupied", "occupied")):
             choice = select(data, Poisson(), MODELS[name], case["h"], cells=cells)
@@ -128,7 +128,7 @@ def test_nested_models_get_a_statement_and_no_p_value(pair):
     choice = select(SAMPLE, *pair)
     assert np.isnan([choice.statistic, choice.pvalue]).all()
     assert choice.preferred == "undecided"
-    assert "contains" in repr(choice)
+    assert "Γ = 0" in repr(choice)
 
 
 def test_fits_that_coincide_get_a_statement_and_no_p_value():
@@ -156,7 +156,6 @@ def test_power_runs_from_the_level_to_one():
         (lambda: goodness_of_fit(SAMPLE, Poisson(), method="exact"), "method must"),
         (lambda: goodness_of_fit(SAMPLE, Poisson(), rng="seed"), "rng must"),
         (lambda: goodness_of_fit(SAMPLE, Poisson(), replications=0), "replications"),
-        (lambda: select([1, 2, 3], Poisson(), Normal()), "Histogram"),
         (lambda: select(SAMPLE, Poisson(), Geometric(), alpha=5), "alpha"),
         (lambda: sample_size(cell_probabilities(Poisson(3), EDGES), Poisson()), "belongs to"),
         (lambda: sample_size(SAMPLE, Poisson(), power=0.01), "above 0.05"),

@@ -1,102 +1,130 @@
 """The goodness-of-fit test on 2nD."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from closedform.formula.errors import InputError
-from closedform.formula.limits import MAX_REPLICATIONS
-from closedform.numeric.hellinger.fitting import Fit, fit, fit_on, plain
+from closedform.numeric.hellinger.bootstrap import bootstrap_pvalues, checked_replications, generator
+from closedform.numeric.hellinger.fitting import Fit, fit_on, plain
 from closedform.numeric.hellinger.histogram import Array, Histogram, shown
-from closedform.numeric.hellinger.inputs import Data, Model, between, one_of, require_sample
-from closedform.numeric.hellinger.minimum import minimum
-from closedform.numeric.hellinger.regrouping import regrouped
+from closedform.numeric.hellinger.inputs import Data, Model, distribution, one_of, require_sample
+from closedform.numeric.hellinger.overlap import is_regular
+from closedform.numeric.hellinger.pvalues import SMALLEST, bounded, stated
+from closedform.numeric.hellinger.regrouping import cells_to_test
 
+METHODS = "auto", "chi2", "bootstrap"
 LARGE_EXPECTED_COUNT = 20  # From here the χ² limit holds a 5% test's size to 6%; at 10 it reaches 8%.
+COUNT_PER_ROOT_DF = 6  # The cells' biases add up like df, and the statistic's spread only like √df.
 REPLICATIONS = 999
-TIE = 1e-10  # Samples that are equally far from the model must count as ties, whatever their rounding.
-DRAWN_AT_ONCE = 2_000_000  # Counts.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GoodnessOfFit:
-    """`method` says what gave the p-value: "chi2", "bootstrap", or "support" for a count that the model rules out."""
+    """`method` says what gave the p-value: "chi2", "bootstrap", or "support" for a count that the model rules out.
+
+    `fit` is the fit on the test's cells, and `alternative` that of the model that it was tested against, if any.
+    """
 
     statistic: Any
     df: int
     pvalue: Any
     method: Any
     fit: Fit
+    replications: int
+    alternative: Fit | None = None
+
+    @property
+    def summary(self) -> str:
+        methods = np.unique(self.method).tolist()
+        least = 1 / (1 + self.replications) if methods == ["bootstrap"] else SMALLEST
+        name = "2n(D − D′)" if self.alternative else "2nD"
+        return (
+            f"{name} = {shown(self.statistic)}, df = {self.df}, {stated(self.pvalue, least)} (by {', '.join(methods)})"
+        )
 
     def __repr__(self) -> str:
-        test = f"2nD = {shown(self.statistic)}, df = {self.df}, p = {shown(self.pvalue, 3)}"
-        return f"{test} (by {', '.join(np.unique(self.method))})\n{self.fit}"
+        return f"{self.summary}\n{self.fit}" + (f"\nagainst {self.alternative}" if self.alternative else "")
 
 
 def goodness_of_fit(
-    data: Data, model: Model, h: float = 0.5, rng: Any = None, method: str = "auto", replications: int = REPLICATIONS
+    data: Data,
+    model: Model,
+    h: float = 0.5,
+    rng: Any = None,
+    method: str = "auto",
+    replications: int = REPLICATIONS,
+    against: Model | None = None,
 ) -> GoodnessOfFit:
     """Test the model by 2nD, with (cells that it reaches) - 1 - (free parameters) degrees of freedom.
 
     By default the p-value is the χ² limit's if every expected count is large, and else a parametric bootstrap's.
+    With `against`, a larger model at distance D′, the statistic is 2n(D - D′) and the p-value the bootstrap's.
 
     >>> from closedform.numeric import Histogram
     >>> test = goodness_of_fit(Histogram([88, 371, 745, 962, 990, 768, 530, 546], [*range(8), np.inf]), "Poisson")
     >>> round(test.statistic, 4), test.df, round(test.pvalue, 4), test.method
     (1.2454, 6, 0.9746, 'chi2')
     """
-    fitted, generator = fit(data, model, h), _generator(rng)
-    if not isinstance(data, Histogram):
-        fitted = fit_on(regrouped(data, fitted), fitted.model, h)
-    require_sample(fitted.histogram)
-    df, statistic = degrees_of_freedom(fitted), 2 * fitted.histogram.n * fitted.distance
-    methods = _methods(fitted, one_of(method, "method", ("auto", "chi2", "bootstrap")))
-    pvalue, simulated = np.where(methods == "support", 0.0, special.chdtrc(df, statistic)), methods == "bootstrap"
-    pvalue[simulated] = _bootstrap(fitted, simulated, _count(replications), generator)
-    return GoodnessOfFit(plain(statistic), df, plain(pvalue), plain(methods), fitted)
+    rng, replications, method = generator(rng), checked_replications(replications), _method(method, against)
+    models = [distribution(each) for each in (model, against) if each is not None]
+    histogram = cells_to_test(data, models, h)
+    require_sample(histogram)
+    fits = [fit_on(histogram, each, h) for each in models]
+    df, statistic, methods = _df(fits), np.asarray(statistic_of(*fits)), methods_for(fits[0], method)
+    pvalue, chosen = np.where(methods == "support", 0.0, chi2_pvalue(statistic, df)), methods == "bootstrap"
+    sources = (np.asarray(each)[chosen] for each in (statistic, histogram.n, fits[0].probabilities))
+    pvalue[chosen] = bootstrap_pvalues(
+        lambda counts: statistic_of(*(refitted(each, counts) for each in fits)), *sources, replications, rng
+    )
+    return GoodnessOfFit(plain(statistic), df, plain(pvalue), plain(methods), fits[0], replications, *fits[1:])
+
+
+def statistic_of(fitted: Fit, alternative: Fit | None = None) -> Any:
+    gain = np.maximum(fitted.distance - alternative.distance, 0) if alternative else fitted.distance
+    return 2 * fitted.histogram.n * gain
+
+
+def refitted(fitted: Fit, counts: Array) -> Fit:
+    """The same model fitted to other counts in the same cells."""
+    return fit_on(Histogram(counts, fitted.histogram.edges), fitted.model, fitted.h)
+
+
+def chi2_pvalue(statistic: Array, df: int) -> Array:
+    return bounded(special.chdtrc(df, statistic))
 
 
 def degrees_of_freedom(fitted: Fit) -> int:
     model = fitted.cell_model
     if model.df < 1:
         raise InputError(
-            f"{model.model} reaches {model.reached.sum()} cells, which leaves no degree of freedom to test."
+            f"{fitted.model} reaches {model.reached.sum()} cells, which leaves no degree of freedom to test."
         )
     return model.df
 
 
-def _methods(fitted: Fit, method: str) -> Array:
+def methods_for(fitted: Fit, method: str = "auto") -> Array:
+    """What gives the p-value of each sample."""
     if method == "chi2":
         return np.full(np.shape(fitted.distance), method)
     counts, reached = fitted.histogram.counts, fitted.cell_model.reached
-    large = fitted.probabilities[..., reached].min(-1) * fitted.histogram.n >= LARGE_EXPECTED_COUNT
-    limit_holds = large & np.logical_not(fitted.on_boundary) & (method == "auto")
+    enough = max(LARGE_EXPECTED_COUNT, COUNT_PER_ROOT_DF * fitted.cell_model.df**0.5)
+    large = fitted.probabilities[..., reached].min(-1) * fitted.histogram.n >= enough
+    limit_holds = large & np.logical_not(fitted.on_boundary) & (method == "auto" and is_regular(fitted.model))
     return np.where(counts[..., ~reached].any(-1), "support", np.where(limit_holds, "chi2", "bootstrap"))
 
 
-def _bootstrap(fitted: Fit, chosen: Array, replications: int, rng: np.random.Generator) -> Array:
-    """For each chosen sample, the share of samples drawn from its fit, and of itself, that are at least as far."""
-    n, q, observed = (np.asarray(a)[chosen] for a in (fitted.histogram.n, fitted.probabilities, fitted.distance))
-    as_far, total, block = np.ones(len(n)), len(n) * replications, DRAWN_AT_ONCE // q.shape[-1]
-    for start in range(0, total, block):
-        rows = np.arange(start, min(start + block, total)) // replications
-        counts = rng.multinomial(n[rows].astype(np.int64), q[rows] / q[rows].sum(-1, keepdims=True))
-        distances = minimum(fitted.cell_model, counts / n[rows, None], fitted.h).distance
-        as_far += np.bincount(rows, distances >= observed[rows] * (1 - TIE), len(n))
-    return as_far / (1 + replications)
+def _method(method: str, against: Model | None) -> str:
+    if one_of(method, "method", METHODS) == "chi2" and against is not None:
+        raise InputError("Against a larger model the χ² limit often fails, so only the bootstrap is offered.")
+    return method if against is None else "bootstrap"
 
 
-def _generator(rng: Any) -> np.random.Generator:
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a seed (a whole number from 0) or a NumPy generator, not {rng!r}.") from None
-
-
-def _count(replications: int) -> int:
-    if not isinstance(replications, Integral):
-        raise InputError(f"replications must be a whole number, not {replications!r}.")
-    return int(between(replications, "replications", 0, MAX_REPLICATIONS))
+def _df(fits: list[Fit]) -> int:
+    if len(fits) == 1:
+        return degrees_of_freedom(fits[0])
+    if (extra := fits[1].cell_model.k - fits[0].cell_model.k) < 1:
+        raise InputError(f"{fits[1].model} has no more free parameters than {fits[0].model}. Compare them by select.")
+    return extra

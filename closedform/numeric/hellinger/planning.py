@@ -1,6 +1,7 @@
 """The power of the goodness-of-fit test against a population, and the sample size that gives a wanted power."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,52 +9,93 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger import kernels
+from closedform.numeric.hellinger import kernels, noncentral
+from closedform.numeric.hellinger.bootstrap import checked_replications, generator
 from closedform.numeric.hellinger.fitting import Fit, fit, plain
 from closedform.numeric.hellinger.goodness import degrees_of_freedom
-from closedform.numeric.hellinger.histogram import numbers, require, shown
+from closedform.numeric.hellinger.histogram import LARGEST_COUNTED, Array, numbers, require, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, one_of
+from closedform.numeric.hellinger.populations import Population, fit_for_size
+from closedform.numeric.hellinger.simulated_power import rejected_share
 
-METHODS = {"noncentral": "noncentral χ²", "normal": "normal"}
-ON_THE_MODEL = 1e-16  # Below this distance the sample size would be over 10^16, and have few correct digits.
+METHODS = {
+    "noncentral": "the noncentral χ² approximation",
+    "normal": "the normal approximation",
+    "simulation": "simulation of the default test",
+}
+STUDIES = 4000  # A simulated power of 80% is then right to about a point.
+ON_THE_MODEL = 1e-14  # Below this distance a sample would be too large to count in doubles.
+FIRST_GUESS = 100  # Of a sample size, for the default cells, which depend on it.
+CELL_ROUNDS = 3  # The cells grow like n^(2/5), so they settle quickly.
+SEARCH_ROUNDS = 6  # Of a sample size by simulation. The last half are averaged.
+LARGEST_FACTOR = 3  # By which one round changes that size.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Power:
-    """The approximate probability that 2nD exceeds `critical_value`, the χ² quantile."""
+class Plan:
+    """A study of `n` observations that tests the model at level `alpha`. `fit` is the model's fit to the population.
 
-    power: Any
+    `critical_value` is the χ² quantile, which the approximations compare 2nD with.
+    """
+
     n: Any
+    power: Any
     alpha: float
     method: str
-    critical_value: float
     fit: Fit
+
+    @property
+    def df(self) -> int:
+        return degrees_of_freedom(self.fit)
+
+    @property
+    def critical_value(self) -> float:
+        return float(special.chdtri(self.df, self.alpha))
+
+    def at(self, n: ArrayLike, method: str | None = None, rng: Any = None, replications: int = STUDIES) -> "Power":
+        """The power at other sizes or by another method, on the same cells."""
+        sizes, method = _sizes(n, np.shape(self.fit.distance)), one_of(method or self.method, "method", METHODS)
+        if method != "simulation":
+            return Power(plain(sizes), plain(_approximate(self, sizes, method)), self.alpha, method, self.fit)
+        studies = checked_replications(replications)
+        value = _simulated(self, sizes, studies, generator(rng))
+        return Power(plain(sizes), plain(value), self.alpha, method, self.fit, studies)
+
+    def simulated(self, rng: Any = None, replications: int = STUDIES) -> "Power":
+        """The power that `goodness_of_fit` really has at this size: the share of simulated studies that reject."""
+        return self.at(self.n, "simulation", rng, replications)
+
+    @property
+    def pilot_noise(self) -> Any:
+        """What a pilot sample's own noise adds to its distance: about df/(2 × its size). 0 for probabilities."""
+        histogram = self.fit.histogram
+        return plain(histogram.is_sample * self.df / (2 * histogram.n))
+
+    def _setting(self) -> str:
+        return f", level {self.alpha:g}, by {METHODS[self.method]}\n{self.fit}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Power(Plan):
+    """The probability that the test rejects the model. `replications` is the number of simulated studies, if any."""
+
+    replications: int = 0
 
     def __float__(self) -> float:
         return float(self.power)
 
     def __repr__(self) -> str:
-        return f"power = {shown(self.power)} at n = {shown(self.n, 15)}{_setting(self)}"
+        return f"power = {shown(self.power)} at n = {shown(self.n, 15)}{self._setting()}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SampleSize:
+class SampleSize(Plan):
     """`root` solves the power equation, and `n` is the next whole number above it."""
 
     root: Any
-    n: Any
-    power: float
-    alpha: float
-    method: str
-    critical_value: float
-    fit: Fit
 
     def __repr__(self) -> str:
-        return f"n = {shown(self.n, 15)} (root {shown(self.root)}) for power {self.power:g}{_setting(self)}"
-
-
-def _setting(result: Power | SampleSize) -> str:
-    return f", level {result.alpha:g}, by the {METHODS[result.method]} approximation\n{result.fit}"
+        return f"n = {shown(self.n, 15)} (root {shown(self.root)}) for power {self.power:g}{self._setting()}"
 
 
 def omega_squared(population: Data, model: Model, h: float = 0.5) -> Any:
@@ -66,30 +108,43 @@ def omega_squared(population: Data, model: Model, h: float = 0.5) -> Any:
     return plain(_omega_squared(fit(population, model, h)))
 
 
-def _omega_squared(fitted: Fit) -> Any:
-    return np.maximum(kernels.omega_squared(fitted.histogram.proportions, fitted.probabilities), 0)
-
-
 def power(
-    population: Data, model: Model, n: ArrayLike, alpha: float = 0.05, h: float = 0.5, method: str = "noncentral"
+    population: Population,
+    model: Model,
+    n: ArrayLike,
+    alpha: float = 0.05,
+    h: float = 0.5,
+    method: str = "noncentral",
+    *,
+    edges: ArrayLike | None = None,
+    rng: Any = None,
+    replications: int = STUDIES,
 ) -> Power:
-    """P(χ²(df, noncentrality 2nD) > c), or with `method="normal"` the paper's (5.17). `n` may be an array.
+    """P(χ²(df, noncentrality 2nD) > c), the paper's (5.17) with `method="normal"`, or by "simulation".
+
+    The population is a Histogram, a distribution or a pilot sample. Without `edges` the last two get the cells that
+    `goodness_of_fit` would give a sample of n, or of the median n if that is an array.
 
     >>> from closedform.numeric import Histogram
     >>> round(power(Histogram([0.5, 0.1, 0.4], [0, 1, 2, np.inf]), "Poisson", n=20).power, 4)
     0.8343
     """
-    fitted, df, critical = _test(population, model, alpha, h, method)
-    sizes = _sizes(n, np.shape(fitted.distance))
-    if method == "normal":
-        value = kernels.normal_power(sizes, _off_the_model(fitted), np.sqrt(_omega_squared(fitted)), critical)
-    else:
-        value = _noncentral_tail(critical, df, 2 * sizes * fitted.distance)
-    return Power(plain(value), plain(sizes), alpha, method, critical, fitted)
+    sizes, alpha = _sizes(n, ()), between(alpha, "alpha", 0, 1)
+    fitted = fit_for_size(population, model, h, edges)(float(np.median(sizes)) if sizes.size else FIRST_GUESS)
+    return Plan(sizes, math.nan, alpha, one_of(method, "method", METHODS), fitted).at(sizes, method, rng, replications)
 
 
 def sample_size(
-    population: Data, model: Model, power: float = 0.8, alpha: float = 0.05, h: float = 0.5, method: str = "noncentral"
+    population: Population,
+    model: Model,
+    power: float = 0.8,
+    alpha: float = 0.05,
+    h: float = 0.5,
+    method: str = "noncentral",
+    *,
+    edges: ArrayLike | None = None,
+    rng: Any = None,
+    replications: int = STUDIES,
 ) -> SampleSize:
     """The n at which the test has the given power. `method="normal"` is the paper's n*, with the right root.
 
@@ -97,25 +152,65 @@ def sample_size(
     >>> sample_size(Histogram([0.5, 0.1, 0.4], [0, 1, 2, np.inf]), "Poisson").n
     19
     """
-    fitted, df, critical = _test(population, model, alpha, h, method)
-    power, distance = between(power, "power", alpha if method == "noncentral" else 0, 1), _off_the_model(fitted)
+    alpha, method = between(alpha, "alpha", 0, 1), one_of(method, "method", METHODS)
+    power, fit_for = (
+        between(power, "power", 0 if method == "normal" else alpha, 1),
+        fit_for_size(population, model, h, edges),
+    )
+    root: Any = FIRST_GUESS
+    for _ in range(CELL_ROUNDS):
+        plan = Plan(root, power, alpha, method, fit_for(float(np.max(root, initial=1))))
+        root = _root(plan)
+    if method == "simulation":
+        root = _searched(replace(plan, n=root), generator(rng), replications)
+    return SampleSize(plain(np.floor(root).astype(np.int64) + 1), power, alpha, method, plan.fit, plain(root))
+
+
+def _omega_squared(fitted: Fit) -> Any:
+    return np.maximum(kernels.omega_squared(fitted.histogram.proportions, fitted.probabilities), 0)
+
+
+def _approximate(plan: Plan, n: Array, method: str) -> Array:
     if method == "normal":
-        root = kernels.normal_sample_size(power, distance, np.sqrt(_omega_squared(fitted)), critical)
-    else:
-        root = _noncentrality(critical, df, power) / (2 * distance)
-    n = np.floor(root).astype(np.int64) + 1
-    return SampleSize(plain(root), plain(n), power, alpha, method, critical, fitted)
+        return kernels.normal_power(n, _off_the_model(plan.fit), np.sqrt(_omega_squared(plan.fit)), plan.critical_value)
+    return noncentral.tail(plan.critical_value, plan.df, 2 * n * plan.fit.distance)
 
 
-def _test(population: Data, model: Model, alpha: float, h: float, method: str) -> tuple[Fit, int, float]:
-    """The fit to the population, and the test's degrees of freedom and critical value."""
-    one_of(method, "method", METHODS)
-    fitted = fit(population, model, h)
-    df = degrees_of_freedom(fitted)
-    return fitted, df, float(special.chdtri(df, between(alpha, "alpha", 0, 1)))
+def _root(plan: Plan) -> Any:
+    distance = _off_the_model(plan.fit)
+    if plan.method == "normal":
+        return kernels.normal_sample_size(plan.power, distance, np.sqrt(_omega_squared(plan.fit)), plan.critical_value)
+    return _noncentrality(plan, plan.power) / (2 * distance)
 
 
-def _sizes(n: ArrayLike, batch: tuple[int, ...]) -> Any:
+def _noncentrality(plan: Plan, power: float) -> float:
+    return noncentral.noncentrality_for(plan.critical_value, plan.df, power)
+
+
+def _simulated(plan: Plan, n: Array, studies: int, rng: np.random.Generator) -> Array:
+    whole = (n == np.round(n)) & (n < LARGEST_COUNTED)
+    require(whole, n, "n", "must be a whole number below 2^52 for a simulation")
+    degrees_of_freedom(plan.fit)
+    if plan.alpha * (1 + studies) < 1:
+        raise InputError(f"A simulation at level {plan.alpha:g} needs at least {1 / plan.alpha:,.0f} replications.")
+    shares, sizes = np.broadcast_arrays(plan.fit.histogram.proportions, n[..., None])
+    powers = np.empty(shares.shape[:-1])
+    for place in np.ndindex(powers.shape):
+        powers[place] = rejected_share(plan.fit, shares[place], int(sizes[place][0]), plan.alpha, studies, rng)
+    return powers
+
+
+def _searched(plan: Plan, rng: np.random.Generator, studies: int) -> Array:
+    """Each round scales n by the ratio of the noncentrality that is wanted to the one that the power amounts to."""
+    roots, wanted = [np.asarray(plan.n)], _noncentrality(plan, plan.power)
+    for _ in range(SEARCH_ROUNDS):
+        n = np.ceil(roots[-1])
+        found = np.vectorize(_noncentrality, excluded={0})(plan, plan.at(n, "simulation", rng, studies).power)
+        roots.append(n * np.clip(wanted / found, 1 / LARGEST_FACTOR, LARGEST_FACTOR))
+    return np.mean(roots[-SEARCH_ROUNDS // 2 :], 0)
+
+
+def _sizes(n: ArrayLike, batch: tuple[int, ...]) -> Array:
     sizes = numbers(n, "n")
     require(np.isfinite(sizes) & (sizes > 0), sizes, "n", "must be positive and finite")
     try:
@@ -129,21 +224,3 @@ def _off_the_model(fitted: Fit) -> Any:
     if np.any(fitted.distance < ON_THE_MODEL):
         raise InputError(f"The population belongs to {fitted.model}, so at any n the test's power is only its level.")
     return fitted.distance
-
-
-def _noncentral_tail(critical: float, df: int, noncentrality: Any) -> Any:
-    from scipy.stats import ncx2  # Slow to load.
-
-    # SciPy gives nan for a huge noncentrality.
-    return ncx2.sf(critical, df, np.minimum(noncentrality, _certain(critical)))
-
-
-def _certain(critical: float) -> float:
-    """A noncentrality at which the power is 1 to double precision: one normal term alone exceeds the critical value."""
-    return (np.sqrt(critical) + 10) ** 2
-
-
-def _noncentrality(critical: float, df: int, power: float) -> float:
-    from scipy.optimize import brentq
-
-    return brentq(lambda value: _noncentral_tail(critical, df, value) - power, 0, _certain(critical), xtol=1e-300)

@@ -1,47 +1,61 @@
 """The choice between two models by the penalized Hellinger indicator HI."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from closedform.numeric.hellinger import kernels
-from closedform.numeric.hellinger.cell_model import CellModel
 from closedform.numeric.hellinger.fitting import Fit, fit_on, plain
-from closedform.numeric.hellinger.histogram import shown
+from closedform.numeric.hellinger.histogram import Array, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, covering, distribution, one_of, require_sample
-from closedform.numeric.hellinger.minimum import minimum
-from closedform.numeric.hellinger.scan import REMEMBERED_NETS, net_of
+from closedform.numeric.hellinger.overlap import contains, may_coincide
+from closedform.numeric.hellinger.pvalues import bounded, stated
+from closedform.numeric.hellinger.regrouping import cells_to_test
 
 NO_VARIANCE = 1e-13  # Γ² is a difference of terms up to 8, so below this it may be nothing but rounding.
-CONTAINED = (
-    1e-8  # A model that holds another only as a limit, as the negative binomial does the Poisson, gets this near.
-)
-MEMBERS_TRIED = 16
+FEW_CELLS = 12  # On no more cells than this, the plain normal limit holds a 5% test's size from n = 20.
+HARMLESS_BIAS = 0.25  # In HI. It takes the size from 5% to 5.7%.
+SPARSE = 8  # The expected count above which a cell adds next to nothing to the bias.
+LARGEST_COUNT = 35  # A sparse cell holds more with probability 1e-12.
+
+NOTES = {
+    "same": "On these cells {0} and {1} are the same model, so Γ = 0 and there is nothing to choose.",
+    "nested": "On these cells {0} contains {1}. Nested models that are equally far have Γ = 0, so HI has no normal"
+    " limit. Test the goodness of fit of {1} against {0} instead.",
+    "indistinguishable": "The data cannot tell the two fits apart: both are within sampling error of one distribution"
+    " that belongs to both models. There Γ = 0, and HI has no normal limit.",
+    "sparse": "The cells are sparse, which shifts HI by about {0}. The p-value allows for that; wider cells would"
+    " give more power.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
     """`statistic` is HI, negative in favour of the first model, and `preferred` is "first", "second" or "undecided".
 
-    `difference` is the first distance less the second. Where the normal limit fails because Γ = 0, the statistic and
-    the p-value are nan and `note` says why.
+    `difference` is the first distance less the second. `relation` is "distinct", or else says why Γ may be 0: "same",
+    "nested" or "indistinguishable". HI and the p-value are then nan, and `note` explains. `bias` is the part of HI that
+    is due to sparse cells, and that the p-value discounts.
     """
 
     statistic: Any
     pvalue: Any
     preferred: Any
+    relation: Any
     difference: Any
     gamma_squared: Any
+    bias: Any
+    alpha: float
+    cells: str
     first: Fit
     second: Fit
     note: str
 
     def __repr__(self) -> str:
         choice = self.preferred if isinstance(self.preferred, str) else shown(self.preferred)
-        test = f"HI = {shown(self.statistic)}, p = {shown(self.pvalue, 3)}, preferred: {choice}"
+        test = f"HI = {shown(self.statistic)}, {stated(self.pvalue)}, preferred: {choice}"
         return "\n".join(filter(None, [test, self.note, f"first: {self.first}", f"second: {self.second}"]))
 
 
@@ -57,19 +71,19 @@ def select(
     >>> round(choice.statistic, 4), choice.preferred
     (-2.2288, 'first')
     """
-    one, other = _both_fits(data, first, second, h)
-    require_sample(one.histogram)
+    alpha, models = between(alpha, "alpha", 0, 1), [distribution(first), distribution(second)]
+    histogram = cells_to_test(data, models, h)
+    require_sample(histogram)
+    one, other = (fit_on(histogram, model, h) for model in models)
     variance, statistic = _indicator(one, other, cells)
-    nesting = _nesting(one.cell_model, other.cell_model)
-    degenerate = (variance < NO_VARIANCE) | bool(nesting)
-    statistic = np.where(degenerate, np.nan, statistic)
-    pvalue = 2 * special.ndtr(-np.abs(statistic))
-    preferred = np.where(
-        pvalue < between(alpha, "alpha", 0, 1), np.where(statistic < 0, "first", "second"), "undecided"
-    )
-    note = nesting or "Where HI is nan, Γ = 0: the data cannot tell the two fits apart." * bool(degenerate.any())
-    difference = one.distance - other.distance
-    return Selection(plain(statistic), plain(pvalue), plain(preferred), difference, plain(variance), one, other, note)
+    relation, note = _relation(one, other, variance)
+    statistic = np.where(relation == "distinct", statistic, np.nan)
+    bias = _bias(one, other, variance, statistic)
+    pvalue = bounded(2 * special.ndtr(-np.maximum(np.abs(statistic) - np.abs(bias), 0)))
+    preferred = np.where(pvalue < alpha, np.where(statistic < 0, "first", "second"), "undecided")
+    figures = statistic, pvalue, preferred, relation, one.distance - other.distance, variance, bias
+    note = note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
+    return Selection(*map(plain, figures), alpha, cells, one, other, note)
 
 
 def gamma_squared(population: Data, first: Model, second: Model, h: float = 0.5) -> Any:
@@ -79,13 +93,9 @@ def gamma_squared(population: Data, first: Model, second: Model, h: float = 0.5)
     >>> round(gamma_squared(Histogram([1, 4, 7, 10, 9, 8, 5, 6], [*range(8), np.inf]), "Poisson", "Geometric"), 6)
     0.451282
     """
-    return plain(_indicator(*_both_fits(population, first, second, h), "occupied")[0])
-
-
-def _both_fits(data: Data, first: Model, second: Model, h: float) -> tuple[Fit, Fit]:
-    first, second = distribution(first), distribution(second)
-    histogram = covering(data, first, second)
-    return fit_on(histogram, first, h), fit_on(histogram, second, h)
+    models = distribution(first), distribution(second)
+    one, other = (fit_on(covering(population, *models), model, h) for model in models)
+    return plain(_indicator(one, other, "occupied")[0])
 
 
 def _indicator(one: Fit, other: Fit, cells: str) -> tuple[Any, Any]:
@@ -94,21 +104,36 @@ def _indicator(one: Fit, other: Fit, cells: str) -> tuple[Any, Any]:
     return np.maximum(variance, 0), statistic
 
 
-@lru_cache(REMEMBERED_NETS)
-def _nesting(first: CellModel, second: CellModel) -> str:
-    for inner, outer in ((first, second), (second, first)):
-        if _contains(outer, inner):
-            return (
-                f"On these cells {outer.model} contains {inner.model}. Nested models that are equally far have Γ = 0,"
-                " so HI has no normal limit: test the smaller one's goodness of fit instead."
-            )
-    return ""
+def _relation(one: Fit, other: Fit, variance: Array) -> tuple[Array, str]:
+    """How the models are related for each sample, and a note unless they are distinct throughout."""
+    nestings = [(outer.model, inner.model) for outer, inner in ((one, other), (other, one)) if contains(outer, inner)]
+    if nestings:
+        relation = "nested" if len(nestings) == 1 else "same"
+        return np.full(np.shape(variance), relation), NOTES[relation].format(*nestings[0])
+    alike = (variance < NO_VARIANCE) | may_coincide(one, other)
+    where = f"In {alike.sum()} of the samples HI is nan. " if alike.ndim else ""
+    return np.where(alike, "indistinguishable", "distinct"), (where + NOTES["indistinguishable"]) * bool(alike.any())
 
 
-def _contains(outer: CellModel, inner: CellModel) -> bool:
-    """Whether the outer model fits members from all over the inner one exactly."""
-    if outer.k < inner.k:
-        return False
-    points = net_of(inner).points if inner.k else np.empty((1, 0))
-    members = inner.at(points[np.unique(np.linspace(0, len(points) - 1, MEMBERS_TRIED).astype(int))])
-    return bool((minimum(outer, members, 1.0).distance < CONTAINED).all())
+def _bias(one: Fit, other: Fit, variance: Array, statistic: Array) -> Array:
+    """How far sparse cells shift HI in its own direction, in samples from half way between the two fits."""
+    if one.cell_model.cells <= FEW_CELLS:
+        return np.zeros_like(statistic)
+    n = np.asarray(one.histogram.n)
+    with np.errstate(all="ignore"):
+        bias = _shifts(one.probabilities, other.probabilities, one.h, n[..., None]).sum(-1) * np.sqrt(n / variance)
+    return np.where(bias * np.sign(statistic) > HARMLESS_BIAS, bias, 0)
+
+
+def _shifts(q: Array, g: Array, h: float, n: Array) -> Array:
+    """Each cell's term of D₁ - D₂: its mean for a Poisson count, less its value at the expected count."""
+
+    def term(count: Array) -> Array:
+        share = np.broadcast_to(count / n, q.shape)[..., None]
+        return kernels.distance(share, q[..., None], h) - kernels.distance(share, g[..., None], h)
+
+    expected = n * (q + g) / 2
+    chance, shift = np.exp(-expected), -term(expected)
+    for count in range(LARGEST_COUNT + 1):
+        shift, chance = shift + chance * term(np.asarray(count)), chance * expected / (count + 1)
+    return np.where(expected < SPARSE, shift, 0)

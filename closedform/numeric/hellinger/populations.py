@@ -1,0 +1,61 @@
+"""The population of a planned study, in the cells on which that study will be tested."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from closedform.families import Distribution
+from closedform.formula.errors import InputError
+from closedform.numeric.hellinger.cell_model import CellModel
+from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
+from closedform.numeric.hellinger.histogram import Array, Histogram
+from closedform.numeric.hellinger.inputs import Data, Model, distribution
+from closedform.numeric.hellinger.quantiles import quantiles
+from closedform.numeric.hellinger.regrouping import counted, observations, regrouped
+
+Population = Data | Distribution | str
+
+PILOT_LEVELS = np.r_[1e-4, 1e-3, 0.01, np.arange(1, 16) / 16, 0.99, 0.999, 0.9999]  # The cells of a first fit.
+
+
+def fit_for_size(population: Population, model: Model, h: float, edges: ArrayLike | None) -> Callable[[float], Fit]:
+    """The model's fit to the population, as a function of the study's size, on which default cells depend."""
+    if edges is not None:
+        return _always(fit(_in_cells(population, edges, distribution(model)), model, h))
+    if isinstance(population, Distribution | str):
+        return _of_distribution(_member(population), model, h)
+    pilot, sample = fit(population, model, h), observations(population)
+    return _always(pilot) if sample is None else lambda n: fit(regrouped(sample.counts, [pilot], n, sample), model, h)
+
+
+def _always(fitted: Fit) -> Callable[[float], Fit]:
+    return lambda n: fitted
+
+
+def _in_cells(population: Population, edges: ArrayLike, model: Distribution) -> Histogram:
+    if isinstance(population, Distribution | str):
+        return cell_probabilities(_member(population), edges)
+    return counted(population, edges, model.discrete)
+
+
+def _member(population: Distribution | str) -> Distribution:
+    member = distribution(population)
+    if member.free:
+        raise InputError(
+            f"A population has no free parameter: give a value to {', '.join(map(str, member.free))} in {member}."
+        )
+    return member
+
+
+def _of_distribution(population: Distribution, model: Model, h: float) -> Callable[[float], Fit]:
+    def shares(edges: Array) -> Array:
+        spanning = np.union1d(edges, [-np.inf, np.inf])
+        (q,) = CellModel(population, spanning).probabilities(np.empty((1, 0)))
+        return q[np.searchsorted(spanning, edges[:-1])]
+
+    if population.discrete != distribution(model).discrete:
+        raise InputError("A discrete and a continuous distribution can be compared only on cells that you give.")
+    edges = np.union1d(quantiles(shares, PILOT_LEVELS, np.zeros(1), population.discrete), [-np.inf, np.inf])
+    pilot = fit(Histogram(shares(edges), edges), model, h)
+    return lambda n: fit(regrouped(shares, [pilot], n), model, h)
