@@ -80,7 +80,9 @@ def _header_splits(cells: Cells, separator: str, head: str, whole: Array, split:
     if not (split > (cells.lines[above[-1]] if above.size else 0)).any() or (separator, decimal) == (",", "comma"):
         return False
     both = np.intersect1d(whole, split)
-    titles = [title for title in cells.words(cells.grid[above[-1]]) if title] if above.size else []
+    titles = cells.words(cells.grid[above[-1]]) if above.size else []
+    while titles and not titles[-1]:
+        titles.pop()
     unclear = not titles or (len(titles) == 2 and is_unit(titles[1]) and f", {titles[1]}\n" in head)
     if unclear and both.size and decimal is None:
         line = quoted(head.split("\n")[both[0] - 1])

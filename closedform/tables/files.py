@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from uuid import uuid4
 
-from charset_normalizer import from_bytes
+import chardet
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_TABLE_BYTES
@@ -26,10 +26,10 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def decoded(content: bytes, name: str = "it") -> str:
-    text = from_bytes(content).best()
-    if text is None:
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
         raise InputError(f"{name} is not a text file. Save it as CSV.")
-    return str(text)
+    return content.decode(encoding, errors="replace")
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

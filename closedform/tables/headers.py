@@ -5,10 +5,9 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import BROKEN, EMPTY, NUMBER, TEXT, Array, Cells
 from closedform.numeric.data.classes import spelled
-from closedform.numeric.data.titles import Role, is_unit, role
+from closedform.numeric.data.titles import is_unit, role
 
 HEADER_WITHIN = 300  # Lines with text that may stand above the header, with enough data to show the table's shape.
-TITLE_WORDS = 3  # A cell of this many words above a row of shorter ones is a title.
 
 
 class Head:
@@ -41,8 +40,9 @@ class Head:
             return False
         below = (self.kinds[row + 1 :] == NUMBER).any(axis=0)
         units = [word for word, numeric in zip(self.words(row), below, strict=True) if numeric and word.strip("-")]
-        same = len(units) > 1 and len(set(units)) == 1 and role(units[0]) is Role.VALUE
-        return bool(units) and (same or all(map(is_unit, units)))
+        same = len(units) > 1 and len(set(units)) == 1
+        unlabelled = len(units) == len(words) and (self.filled[header] & ~below).any() and not self._is_data(row)
+        return bool(units) and ((same and not self._is_data(row)) or unlabelled or all(map(is_unit, units)))
 
     def words(self, row: int) -> list[str]:
         return self.cells.words(self.rows[row])
@@ -100,25 +100,17 @@ class Head:
         above_numbers = (kinds == TEXT) & (below[0] == NUMBER) & (below != TEXT)[:3].all(axis=0)
         first = self.words(row)[self.filled[row:].any(axis=0).argmax()]
         corner = len(values) > 1 and (role(first) is not None or below[0, self.filled[row].argmax() + 1] == NUMBER)
-        earlier = any(self._could_be_header(one, row) and self.filled[one].sum() >= self.width for one in range(row))
+        earlier = any(self._could_be_header(one, row) and self.filled[one, kinds == NUMBER].all() for one in range(row))
         labelled = role(first) is not None and self.filled[row + 1].sum() >= self.filled[row].sum() + (not first)
         return not earlier and bool(above_numbers.any() or (corner and labelled))
 
     def _choice(self, rows: list[int]) -> int:
         """Of the rows of text above the numbers, the header. The others are titles, or rows of units or bad data."""
-        rows = [row for row in rows if not (row - 1 in rows and self.is_units(row, row - 1))]
-        last = rows[-1]
-        rivals = [row for row in rows[:-1] if self.filled[row].sum() >= self.filled[last].sum()]
-        if not rivals or self._known(last) > self._known(rivals[-1]):
-            return last
-        rival = rivals[-1]
-        words = self.words(rival)
-        long = any(len(word.split()) >= TITLE_WORDS or word.endswith(":") for word in words if role(word) is None)
-        apart = self._line(last) > self._line(last - 1) + 1
-        if (self._known(rival) == self._known(last) and (long or apart)) or (long and apart):
-            return last
-        if self._known(rival) == self.filled[rival].sum() and not self._known(last):
-            return rival
-        raise InputError(
-            f"line {self._line(rival)} or line {self._line(last)} could be the header. Choose one with --header."
-        )
+        header, *lower = [row for row in rows if not (row - 1 in rows and self.is_units(row, row - 1))]
+        for row in lower:
+            adjacent = self._line(row) == self._line(row - 1) + 1
+            narrower = (self.filled[row] <= self.filled[header]).all()
+            heading = self.filled[header].sum() == 1 and self.words(header)[0].endswith("s")  # Results, Counts.
+            if not (adjacent and narrower and self._known(header) > self._known(row) and not heading):
+                header = row
+        return header

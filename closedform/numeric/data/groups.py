@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from closedform.formula.errors import InputError
-from closedform.numeric.data.cells import NUMBER, TEXT
+from closedform.numeric.data.cells import NUMBER
 from closedform.numeric.data.margins import without_statistics
 from closedform.numeric.data.results import GroupData
 from closedform.numeric.data.samples import long_groups, row_groups, wide_groups
@@ -30,7 +32,7 @@ def groups_in(
     chosen = [table.column(name) for name in columns]
     if labels in chosen or len(set(chosen)) < len(chosen):
         raise InputError("the same column is chosen twice.")
-    if layout == "summary" or (layout is None and is_summary(table.titles) and len(_measured(table, labels)) < 2):
+    if layout == "summary" or (layout is None and _holds_summaries(table, labels)):
         mean = only(chosen, "the means", "Give one --column") if chosen else None
         return summary_groups(table, labels or _summary_labels(table), mean)
     if layout == "wide" or (layout is None and not labels and len(chosen) > 1):
@@ -44,10 +46,19 @@ def groups_in(
     return long_groups(table, found, only(values, "the values", _VALUE), labels is not None)
 
 
+def _holds_summaries(table: Table, labels: Column | None) -> bool:
+    """Unless the raw values stand beside their summaries. Summaries that lack a part count, so that it is named."""
+    measured, sizes = _measured(table, labels), table.with_role(Role.SIZE)
+    if not is_summary(table.titles):
+        return bool(table.with_role(Role.MEAN) and table.with_role(*SPREADS) and not measured)
+    beside = np.sum([one.filled for one in measured], axis=0)
+    return len(measured) < 2 or not np.array_equal(sizes[0].values, beside)
+
+
 def _summaries_in_columns(table: Table) -> GroupData | None:
     """Rows labelled n, mean and sd, with no others of note."""
     first = table.columns[0]
-    if len(table.body) > 2 * len(_STATISTICS) or not (first.kind == TEXT).all():
+    if len(table.body) > 2 * len(_STATISTICS) or not (first.kind > NUMBER).all():
         return None
     labels = table.cells.words(first.positions)
     if not is_summary(labels) or sum(role(label) not in _STATISTICS for label in labels) > 1:

@@ -11,9 +11,13 @@ from closedform.numeric.data.table import Column, Table
 from closedform.numeric.data.titles import Role, listed, quoted, role
 
 MOST_NOTES = 200  # Lines below a table.
+SMALL_COUNT = 100  # A last count below this can well be the sum of the others by chance.
 SENTENCE_WORDS = 4  # "Not measured" and "below detection limit" stand for values; longer text is a note.
 _NOTE = re.compile(r"(?i)[*†]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
-_TOTAL = r"(?:sub ?)?totals?|sum|summe|gesamt|overall|mean|average|avg|median|mittelwert|moyenne|variance|std? ?dev|standard \w+ion"
+_TOTAL = (
+    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|mean|average|avg|median|mittelwert|moyenne"
+    r"|variance|std?\.? ?dev|standard (?:deviation|error)"
+)
 _STATISTIC = rf"(?i)^(?:(?:grand|overall|lab|group|column|sample) )?(?:{_TOTAL})(?: ?\(.*\)| of .*| value)?[:.]?$"
 _STATISTICS = (Role.SE, Role.SD, Role.VARIANCE, Role.MEAN, Role.SIZE, Role.DERIVED)
 
@@ -120,12 +124,17 @@ def _refuse_unlabelled_statistics(table: Table) -> None:
             )
 
 
+def _far_above(above: Array, last: Array) -> bool:
+    small_counts = last.size == 1 and last[0] in range(SMALL_COUNT)
+    return bool((last > 2 * np.nanmax(above, axis=0)).all()) and not small_counts
+
+
 def _statistic_of(above: Array, last: Array, apart: bool) -> str | None:
     """Short decimals meet their mean, and counts their sum, by chance; such a row must also stand apart."""
     with np.errstate(all="ignore"):
         sums, sizes = np.nansum(above, axis=0), np.isfinite(above).sum(axis=0)
         spreads = np.nansum(abs(above - sums / sizes), axis=0) / sizes
-        if (abs(last - sums) <= 1e-9 * abs(sums)).all() and (apart or (last > 2 * np.nanmax(above) + 10).all()):
+        if (abs(last - sums) <= 1e-9 * abs(sums)).all() and (apart or _far_above(above, last)):
             return "sum"
         longer = (np.round(last, 6) != last).any() and np.array_equal(np.round(above, 5), above, equal_nan=True)
         return "mean" if (apart or longer) and (abs(last - sums / sizes) < 0.03 * spreads).all() else None

@@ -37,7 +37,7 @@ def row_groups(table: Table, labels: Column, columns: Sequence[Column], chosen: 
 def _labelled(table: Table, labels: Column, columns: Sequence[Column], chosen: bool, layout: str) -> GroupData:
     _check_one_quantity(table, columns, labels)
     found = labels_in(table, labels, np.any([column.filled for column in columns], axis=0), chosen)
-    values = table.numbers(columns)
+    values = table.numbers(columns, labels=labels)
     present = ~np.isnan(values)
     codes = np.broadcast_to(found.codes[:, None], values.shape)[present]
     ends = np.cumsum(np.bincount(codes, minlength=len(found.names)))

@@ -34,7 +34,7 @@ def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> 
     _check_units(mean, spread)
     used = [size, mean, spread]
     rows = np.any([column.filled for column in used], axis=0)
-    n, centres, spreads_given = table.numbers(used, required=rows)[rows].T
+    n, centres, spreads_given = table.numbers(used, rows, labels)[rows].T
     _check_agreement(table, spreads, rows, n)
     names = _names(table, labels, rows)
     skipped = len(used) * int(np.count_nonzero(~rows))

@@ -44,7 +44,7 @@ class Column:
     def is_numeric(self) -> bool:
         """Whether it is meant to hold numbers. One slip must not get a column of data ignored."""
         numbers, broken, text = (np.count_nonzero(self.kind == kind) for kind in (NUMBER, BROKEN, TEXT))
-        return numbers + broken >= max(text, 1)
+        return numbers + broken >= max(text, 1) or not self.is_whole
 
     @property
     def is_whole(self) -> bool:
@@ -105,7 +105,7 @@ class Table:
     def place(self, position: int, column: Column) -> str:
         return f"{self.row_word} {self.cells.line(position)}, column {quoted(column.title or str(column.number))[1:-1]}"
 
-    def numbers(self, columns: Sequence[Column], required: Array | bool = False) -> Array:
+    def numbers(self, columns: Sequence[Column], required: Array | bool = False, labels: Column | None = None) -> Array:
         """A column of doubles for each, with NaN for an empty cell outside the `required` rows."""
         positions = np.column_stack([column.positions for column in columns])
         kind = self.cells.kind[positions]
@@ -114,7 +114,8 @@ class Table:
         if wrong.any():
             row, index = np.unravel_index(wrong.argmax(), wrong.shape)
             problem = _problem(self.cells.word(positions[row, index]), doubtful[row, index])
-            raise InputError(f"{self.place(positions[row, index], columns[index])}: {problem}.")
+            group = f", in group {quoted(name)}" if labels and (name := self.cells.word(labels.positions[row])) else ""
+            raise InputError(f"{self.place(positions[row, index], columns[index])}{group}: {problem}.")
         return values
 
     def reading(self, layout: str, used: Sequence[Column], skipped: int, remarks: Sequence[str] = ()) -> str:

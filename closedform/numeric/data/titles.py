@@ -27,7 +27,7 @@ class Role(Enum):
     VARIANCE = "s ?2|sigma ?2|σ2|" + _qualified("var|variance|varianz|varianza")
     MEAN = "x ?bar|x̄|ȳ|y ?bar|" + _qualified("mean|average|avg|mittelwert|moyenne|media|promedio")
     SIZE = (
-        r"n ?i?|(?:sample |group )?size|nobs|reps|replicates|num|number|counts?|anzahl"
+        r"n ?i?|(?:sample |group )?size|nobs|reps|replicates|num|number|(?:\w+ )?counts?|anzahl"
         r"|(?:n|no|num|number|#) (?:of .+|obs\w*|rep\w*|samples|values|measurements|results)"
     )
     FREQUENCY = (
@@ -35,7 +35,7 @@ class Role(Enum):
         r"|occurrences|tally|häufigkeit|effectifs?|fréquence|frecuencia"
     )
     SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|percent|percentage|share|%"
-    DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd"
+    DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd|\d+%"
     UNCERTAINTY = r"(?:\w+ )?(?:uncertainty|unc|error|err)|±|\+/"
     GROUP = _numbered("lab|labor|laboratory|laboratorie|laboratoire|laboratorio|group|grp|gruppe|groupe|grupo")
     FACTOR = _numbered(

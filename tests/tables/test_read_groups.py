@@ -1,0 +1,205 @@
+"""Files of groups as people save them. In the texts, ¶ ends a line."""
+
+import pytest
+
+from closedform import InputError
+from closedform.tables import read_groups
+
+CLEAN = {"A": [10.1, 10.3, 9.8], "B": [10.6, 10.4, 10.9]}
+LONG = "A,10.1¶A,10.3¶A,9.8¶B,10.6¶B,10.4¶B,10.9"
+WIDE = "10.1,10.6¶10.3,10.4¶9.8,10.9"
+RUNS = "1,10.1,10.6¶2,10.3,10.4¶3,9.8,10.9"
+CODED = LONG.replace("A", "1").replace("B", "2")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, **options):
+        (tmp_path / "data.csv").write_text(text.replace("¶", "\n"), encoding="utf-8")
+        return read_groups(tmp_path / "data.csv", **options)
+
+    return read_text
+
+
+def samples(groups):
+    return {name: values.tolist() for name, values in groups.samples.items()}
+
+
+def each_row(text, template):
+    return "¶".join(template.format(row, number) for number, row in enumerate(text.split("¶"), 1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"lab,value¶{LONG}",
+        f"Who,Lead (mg/kg)¶{LONG}",
+        LONG,
+        f"Results 2024¶¶{LONG}",
+        f"Results, March¶lab,value¶{LONG}",
+        f"Operator:,Smith¶Temperature:,21.5¶¶lab,value¶{LONG}",
+        f"Operator,Smith¶Temperature,21.5¶lab,value¶{LONG}",
+        f"# made by a script, 2024¶lab,value¶,mg/kg¶{LONG}¶¶Measured in March",
+        f"lab,value¶{LONG}¶Note: see report 12, page 3",
+        f"lab,value¶{LONG}¶n,6¶Mean,10.35¶SD,0.38",
+        f"lab,value¶{LONG}¶Total,62.1",
+        "lab,value¶A,NA¶A,10.1¶A,10.3¶A,-¶A,9.8¶B,10.6¶B,n.a.¶B,10.4¶B,10.9¶B,",
+        "lab,value¶A,10.1¶,10.3¶,9.8¶B,10.6¶,10.4¶,10.9",
+        "lab,value¶A,10.1¶a,10.3¶ A ,9.8¶B,10.6¶B,10.4¶B ,10.9",
+        "lab,value¶A,10.1¶A,10.3¶A,9.8¶lab,value¶B,10.6¶B,10.4¶B,10.9",
+        "value,lab¶10.1,A¶10.6,B¶10.3,A¶10.4,B¶9.8,A¶10.9,B",
+        ",lab,lead¶" + each_row(LONG, "{1},{0}"),
+        "#,lab,lead,unit,date,comment¶" + each_row(LONG, '{1},{0},mg,2024-01-0{1},5" disk'),
+        "lab,value,temperature¶" + each_row(LONG, "{0},2{1}.5"),
+        "sep=;¶lab;value¶" + LONG.replace(",", ";").replace(".", ","),
+        "lab   value¶" + LONG.replace(",", "  "),
+        "lab,value¶" + each_row(LONG.replace(",", ',"').replace(".", ","), '{0}"'),
+        f"A,B¶{WIDE}",
+        f"A,B¶(mg),(mg)¶{WIDE}",
+        f"A,B¶value,value¶{WIDE}",
+        f"Lead in water¶A,B¶{WIDE}¶¶Source: our own",
+        f"Replicate,A,B¶{RUNS}¶Average,10.07,10.63¶SD,0.25,0.25",
+        f",A,B¶{RUNS}¶SD,0.25,0.25",
+        f"Sample ID,A,B¶{RUNS}",
+        "When,A,B¶" + each_row(WIDE, "0{1}.02.2024,{0}"),
+        ",A,B¶" + each_row(WIDE, "Run {1},{0}"),
+        "A,B,Mean,Notes¶" + each_row(WIDE, "{0},10.4,ok"),
+        "A,B¶NA,10.6¶10.1,10.4¶10.3,10.9¶9.8",
+        "A\tB¶" + WIDE.replace(",", "\t").replace(".", ","),
+        "lab,rep1,rep2,rep3¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9",
+        "lab,1,2,3¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9",
+        ",x1,x2,x3,mean,sd,n¶A,10.1,10.3,9.8,10.07,0.25,3¶B,10.6,10.4,10.9,10.63,0.25,3",
+    ],
+)
+def test_every_form_gives_the_clean_result(read, text):
+    assert samples(read(text)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (f"Lab code,result¶{CODED}", {}),
+        (f"site,lead¶{CODED}", {}),
+        (f"run,1,2¶{RUNS}", {}),
+        (f"g,y¶{CODED}", {"group": "G"}),
+        (f"g,y¶{CODED}", {"layout": "long"}),
+        (CODED, {"group": 1}),
+        (WIDE, {"layout": "wide"}),
+        (f"1,2¶{WIDE}", {"header": 1}),
+        (f"Messung,A,B¶{RUNS}", {"column": ["a", 3]}),
+        (f"Control,Treatment¶{WIDE}", {}),
+        (f"DE,SE¶{WIDE}", {}),
+        (f"N,S¶{WIDE}", {}),
+        (f"Lab 1,Lab 2¶{WIDE.replace(',', ', ')}", {}),
+        (f"Sample 1,Sample 2¶{WIDE}", {}),
+        ("lab,value¶" + LONG.replace("B", "SE"), {}),
+        ("lab,value¶" + LONG.replace("B", "Total"), {"group": "lab"}),
+        ("lab,value¶" + LONG.replace("B", "NA"), {"group": "lab"}),
+        ("lab,value¶" + LONG.replace("B", "a"), {"group": "lab"}),
+        ("k,a,b,c¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9", {"layout": "rows"}),
+    ],
+)
+def test_other_names_and_options(read, text, options):
+    assert list(samples(read(text, **options)).values()) == list(CLEAN.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"g,y¶{CODED}", "'g' repeats a few whole numbers.*--layout wide"),
+        (f"value,y¶{WIDE}", "not titled like the others"),
+        (f"Messung,A,B¶{RUNS}", "'Messung' seems to number the rows"),
+        (f"t,A,B¶{RUNS}", "'t' seems to number the rows"),
+        ("A,B,pressure¶" + each_row(WIDE, "{0},101{1}.5"), "another size"),
+        (WIDE, "has no title"),
+        (f"1,2¶{WIDE}", "has no title"),
+        (f"A,A¶{WIDE}", "2 columns are titled 'A'"),
+        (f"A (mg),B (g)¶{WIDE}", "different units"),
+        (f"A,B¶mg,g¶{WIDE}", "different units"),
+        (f"A,B¶{WIDE}¶30.2,31.9", "line 5 has the sum"),
+        (f"A,B¶{WIDE}¶¶10.07,10.63¶0.25,0.25", "line 6 has the mean"),
+        (f"A,B¶<0.05,<0.05¶{WIDE}", "line 2, column A: '<0.05'"),
+        ("A,B¶10.1,x¶10.3,x¶9.8,10.9", "line 2, column B: 'x'"),
+        ("A,B¶10.1,<1¶10.3,<1", "line 2, column B: '<1'"),
+        ("A B¶10.1 10.6¶     10.4¶9.8 10.9", "line 3 has fewer cells"),
+        ("A;B¶10,123;10,612¶10,345;10,421", "line 2, column A: 10,123 could.*--decimal"),
+        (f"lab,value¶A,oops¶{LONG}", "line 2, column value, in group 'A': 'oops'"),
+        (f"lab,lead¶A,oops¶{LONG}", "line 2, column lead"),
+        (f"lab,value¶{LONG}¶B,n.d.", "line 8, column value, in group 'B': 'n.d.'"),
+        (f"lab,value¶{LONG}¶B,inf", "line 8, column value.*'B'.*not a finite number"),
+        (f"lab,value¶{LONG}¶B,10.2%", "unit in the header"),
+        (f"lab,value¶{LONG}¶B,10,2", "line 8 has more cells"),
+        (f"lab,value¶{LONG}¶,10.2", "line 8, column lab: this row names no group"),
+        (f'lab,value¶"two¶lines",1¶{LONG}¶B,?!', "line 10, column value"),
+        ("lab,value,note¶A,10,1¶A,10,3¶B,10,6¶B,10,4", "line 2 has a number under 'note'"),
+        (f"lab,value¶{LONG.replace('¶B,10.6', '¶Mean,10.07¶B,10.6')}", "line 5, column lab: 'Mean'"),
+        ("lab,value¶" + LONG.replace("B", "a"), "one group or two"),
+        ("lab,lead,zinc¶" + each_row(LONG, "{0},3.{1}"), "'lead', 'zinc' could hold the values.*--column"),
+        ("lab,value,analyte¶" + each_row(LONG, "{0},Pb{1}"), "not all of one quantity"),
+        ("site,value,method¶" + each_row(LONG, "{0},x") + "¶A,1.5,y", "--group"),
+        ("k,a,b,c¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9", "--layout rows or --layout wide"),
+        ("lab,mean,sd¶A,10.1,0.2¶B,10.6,0.3", "group sizes"),
+        ("mean,sd¶10.1,0.2¶10.6,0.3", "group sizes"),
+        ("n,sd¶5,0.2¶6,0.3", "may not be a group"),
+        ("lab,n,mean¶A,5,10.1¶B,6,10.6", "the spreads"),
+        ("lab,n,mean,population sd¶A,5,10.1,1¶B,6,10.6,2", "the spreads"),
+        ("lab,n,mean,SD (%)¶A,5,10.1,1¶B,6,10.6,2", "not in the unit"),
+        ("lab,n,mean,sd,var¶A,5,10.1,9,9¶B,6,10.6,2,4", "line 2, column sd: this disagrees"),
+        ("lab,n,mean,sd¶A,5,10.1,¶B,6,10.6,2", "line 2, column sd, in group 'A': the cell is empty"),
+        ("lab,n,mean,sd¶A,5,10.1,1¶A,6,10.6,2", "'A' has 2 summaries"),
+        ("", "empty"),
+        ("lab,value¶", "no numbers"),
+    ],
+)
+def test_what_is_ambiguous_or_broken_is_refused_with_its_place(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lab,n,mean,variance¶A,4,10.1,0.25¶B,16,10.6,4",
+        "Laboratory,No. of replicates,Average (mg/L),Std. Dev. (mg/L)¶A,4,10.1,0.5¶B,16,10.6,2",
+        "Study;N;M;SD¶A;4;10,1;0,5¶B;16;10,6;2¶Total;20;10,5;1,8",
+        "who,count,mean,std,min,25%,50%,max¶A,4,10.1,0.5,9,9.5,10,11¶B,16,10.6,2,8,9,10,14",
+        "SEM,x̄,sample size,group¶0.25,10.1,4,A¶0.5,10.6,16,B",
+        "lab,n,lead_mean,lead_sd,temperature,pressure¶A,4,10.1,0.5,20.5,1.1¶B,16,10.6,2,21.5,1.2",
+        "lab,result,standard error of the mean,n¶A,10.1,0.25,4¶B,10.6,0.5,16",
+        "lab,n,xbar,s²¶A,4,10.1,0.25¶B,16,10.6,4",
+        ",A,B¶n,4,16¶mean,10.1,10.6¶sd,0.5,2",
+    ],
+)
+def test_summaries_under_the_titles_that_people_use(read, text):
+    groups = read(text)
+    sd = groups.sd if groups.variance is None else groups.variance**0.5
+    assert (groups.names, groups.n.tolist(), groups.mean.tolist()) == (("A", "B"), [4, 16], [10.1, 10.6])
+    assert sd.tolist() == [0.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "values"),
+    [
+        ("x¶1,5¶2,25", {}, [1.5, 2.25]),
+        ("Lab 1¶1.5¶2.25", {}, [1.5, 2.25]),
+        ("Results 2024¶mass¶1.5¶2.25", {}, [1.5, 2.25]),
+        ("Mass, g¶1.5¶2.25", {}, [1.5, 2.25]),
+        ("Mass, g¶1,5¶2,25", {"decimal": "comma"}, [1.5, 2.25]),
+        ("run,mass¶1,1.5¶2,2.25", {}, [1.5, 2.25]),
+        ("x¶1,234¶2,345", {"decimal": "comma"}, [1.234, 2.345]),
+        ("x¶1,234¶2,345", {"decimal": "point"}, [1234, 2345]),
+        ('x¶"1,234"¶"2,345.5"', {}, [1234, 2345.5]),
+        ("x¶1'234.5¶−2 345,5¶1,5E-3", {}, [1234.5, -2345.5, 0.0015]),
+    ],
+)
+def test_one_column_and_its_marks(read, text, options, values):
+    assert list(samples(read(text, **options)).values()) == [values]
+
+
+def test_the_reading_says_what_was_used_and_what_was_not(read):
+    groups = read("Lead¶¶run;A;B¶1;10,1;¶2;10,3;10,4¶3;NA;10,9¶Mean;10,2;10,65")
+    assert groups.skipped == 2
+    assert groups.reading == (
+        "Read as wide form, a column for each group: 'A', 'B', with 4 values in 2 groups (separated by semicolons,"
+        " header on line 3, decimal commas). Ignored: column 'run'; 'Mean' from line 7 on. Skipped 2 empty cells."
+    )
