@@ -16,8 +16,8 @@ def add_groups_file(parser: argparse.ArgumentParser, required: bool = True) -> N
     options.add_argument("--column", action="append", default=[], metavar="NAME", help=text)
 
 
-def add_counts_file(parser: argparse.ArgumentParser, required: bool = True) -> None:
-    options = _add_file(parser, "with raw values or a frequency table", required)
+def add_counts_file(parser: argparse.ArgumentParser, required: bool = True, instead: str = "") -> None:
+    options = _add_file(parser, f"with raw values or a frequency table{instead}", required)
     text = "raw: every number is an observation; frequencies: values beside their frequencies"
     options.add_argument("--layout", choices=("raw", "frequencies"), help=text)
     options.add_argument("--column", metavar="NAME", help="the column of values or classes")
