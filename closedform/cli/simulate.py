@@ -5,7 +5,7 @@ examples:
   closedform simulate hellinger --tables 1 5 --geometric-from 0 --replications 10000
   closedform simulate hellinger --population "Gamma(2, 1)" --model Weibull --model LogNormal --n 50 200 --h 0.5
   closedform simulate common-mean --plot factors.png
-  closedform simulate common-mean --n 5,10,20 --variance 1 1,4,9 --mean 0 0.5 1
+  closedform simulate common-mean --n 5,10,20 --variance 1 1,4,9 --mu 0 0.5 1
 """
 
 import argparse
@@ -59,7 +59,7 @@ def _add_common_mean(parser: argparse.ArgumentParser) -> None:
     for name, text in (("n", "sample sizes (default: 5 20)"), ("variance", "variances (default: 1 1,9)")):
         text += ". Each is a number for all groups, or a list with commas that is repeated over them"
         parser.add_argument(f"--{name}", nargs="+", action="extend", type=_numbers, metavar="LIST", help=text)
-    _add_list(parser, "--mean", "true means (default: five, from mu0 to 1.5 standard deviations above it)")
+    _add_list(parser, "--mu", "true means (default: five, from mu0 to 1.5 standard deviations above it)")
     parser.add_argument("--mu0", type=_number, help="the mean under the null (default: 0)")
 
 
@@ -127,7 +127,7 @@ def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 def _common_mean(arguments: argparse.Namespace, shared: dict[str, Any]) -> "Study":
     from closedform.numeric import simulate_common_mean
 
-    return simulate_common_mean(**_given(arguments, "k", "n", "variance", "mean", "mu0"), **shared)
+    return simulate_common_mean(**_given(arguments, "k", "n", "variance", "mu", "mu0"), **shared)
 
 
 def _hellinger(arguments: argparse.Namespace, shared: dict[str, Any]) -> "Study":

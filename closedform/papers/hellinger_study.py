@@ -10,6 +10,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from closedform.families import Distribution, Geometric, Mixture, Poisson
+from closedform.formula.errors import InputError
 from closedform.numeric.hellinger.inputs import between
 from closedform.numeric.studies.arguments import levels, whole
 from closedform.numeric.studies.hellinger import HellingerStudy, simulate_hellinger
@@ -52,6 +53,8 @@ def hellinger_tables(
         equal, last = round(equidistant_weight(*parts, *families, EDGES), WEIGHT_DECIMALS), f"Table {EQUIDISTANT_TABLE}"
         weights[last] = equal if weight is None else between(weight, "weight", 0, 1)
         notes.append(_weight_note(equal, weights[last], printed[last]["weight"]))
+    elif weight is not None:
+        raise InputError(f"The weight is that of Table {EQUIDISTANT_TABLE}, which is not among the tables.")
     populations = {name: _mixture(value, parts) for name, value in weights.items()}
     study = simulate_hellinger(
         populations, families if models is None else models, EDGES if edges is None else edges, **options

@@ -16,7 +16,7 @@ PANELS = {"P(null)": "mean P(null | data)", "favours alternative": "share of dat
 
 
 def common_mean_study_figure(study: CommonMeanStudy) -> Figure:
-    """A row for each k, sizes and variances: the mean posterior probability of the null, and how often it is below ½."""
+    """A row for each design: the mean posterior probability of the null, and how often that is below ½."""
     designs = dict.fromkeys((entry.setting["n"], entry.setting["variance"]) for entry in study.entries)
     figure, rows = figure_of_rows(list(designs), len(PANELS))
     for (n, variance), panels in rows:
@@ -28,9 +28,10 @@ def common_mean_study_figure(study: CommonMeanStudy) -> Figure:
             axes.set(xlabel="true mean", ylabel=label, ylim=(-0.03, 1.03))
             axes.set_title(plain(study.caption(curves[0][0].setting)), loc="left", fontsize="medium")
             axes.legend(frameon=False, fontsize="small")
+    figure.supxlabel("Vertical bars are ± 2 Monte Carlo errors.", fontsize="small", color=GREY)
     return figure
 
 
 def _curve(axes: Axes, entries: list[Entry], label: str, style: dict[str, Any]) -> None:
-    x, y, error = np.transpose(sorted((entry.setting["mean"], entry.mean, entry.error) for entry in entries))
+    x, y, error = np.transpose(sorted((entry.setting["mu"], entry.mean, entry.error) for entry in entries))
     axes.errorbar(x, y, 2 * error, label=label, markersize=4, **style)

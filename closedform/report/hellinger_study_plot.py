@@ -44,8 +44,8 @@ def _cell(low: float, high: float, whole: bool) -> str:
     if whole:
         low, high = np.ceil([low, high])
     if not np.isfinite([low, high]).all():
-        return f"<{high:.9g}" if np.isfinite(high) else f"≥{low:.9g}"
-    return f"{low:.9g}" if whole and high == low + 1 else f"{low:.9g}–{high - whole:.9g}"
+        return f"<{high:.15g}" if np.isfinite(high) else f"≥{low:.15g}"
+    return f"{low:.15g}" if whole and high == low + 1 else f"{low:.15g} to {high - whole:.15g}"
 
 
 def _bars(axes: Axes, study: HellingerStudy, population: str) -> None:

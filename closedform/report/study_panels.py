@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,5 +28,5 @@ def label_places(axes: Axes, labels: Sequence[str]) -> None:
     """Name the places 0, 1, ... of the horizontal axis, as far as there is room."""
     places = range(0, len(labels), math.ceil(len(labels) / MOST_LABELS))
     shown = [labels[place] for place in places]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(places, shown, **(slant if max(map(len, shown)) * len(shown) > UPRIGHT_CHARACTERS else {}))

@@ -1,7 +1,9 @@
 """The arguments that both studies take, checked."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sized
+from itertools import islice
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -12,22 +14,28 @@ T = TypeVar("T")
 
 
 def whole(value: Any, name: str, least: int, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most or value % 1:
+    if not (_is_number(value) and least <= value <= most and value < math.inf and value == int(value)):
         limits = f"from {least}" + (f" to {most:,}" if most < math.inf else " up")
         raise InputError(f"{name} must be a whole number {limits}, not {value!r}.")
-    return math.floor(value)
+    return int(value)
 
 
 def finite(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if not (_is_number(value) and abs(value) <= sys.float_info.max):
         raise InputError(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def listed(given: Any, name: str, checked: Callable[[Any], T]) -> tuple[T, ...]:
     """One value or several, each of them checked."""
-    several = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1)
-    values = tuple(map(checked, given if several else [given]))
+    several = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
+    values = tuple(map(checked, islice(given if several else [given], MAX_STUDY_SETTINGS + 1)))
+    if len(values) > MAX_STUDY_SETTINGS:
+        raise InputError(f"{name} has more values than the limit of {MAX_STUDY_SETTINGS:,}.")
     if not values:
         raise InputError(f"{name} is empty.")
     return values

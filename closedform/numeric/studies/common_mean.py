@@ -31,20 +31,20 @@ Pattern = tuple[Any, ...]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CommonMeanStudy(Study):
-    """A setting has `k`, the groups' `n` and `variance`, and the true `mean`.
+    """A setting has `k`, the groups' `n` and `variance`, and the true mean `mu`.
 
     The quantities are "log B21", "P(null)" and "favours alternative", each followed by ", DB" or ", fractional";
     "log B21, DB - fractional"; and "methods disagree", the share of data sets on which they favour different sides.
     """
 
     mu0: float
-    across = "mean"
+    across = "mu"
 
     def design(self) -> dict[str, Any]:
         return {"study": "common-mean", "mu0": self.mu0} | super().design()
 
     def heading(self) -> Iterator[str]:
-        yield f"Bayes factors for a common mean of k normal groups. The null is mean = {self.mu0:.15g}."
+        yield f"Bayes factors for a common mean of k normal groups. The true mean is mu, and the null is mu = {self.mu0:.15g}."
         yield "DB uses the divergence-based prior, and fractional the fraction 2k/n. P(null) is from even prior odds."
         yield from super().heading()
 
@@ -68,7 +68,7 @@ class _Experiment:
 
     @property
     def setting(self) -> dict[str, Any]:
-        return {"k": self.width, "n": self.n, "variance": self.variance, "mean": self.mean}
+        return {"k": self.width, "n": self.n, "variance": self.variance, "mu": self.mean}
 
     @property
     def stream(self) -> str:
@@ -101,7 +101,7 @@ def simulate_common_mean(
     k: Any = None,
     n: Any = SIZES,
     variance: Any = None,
-    mean: Any = None,
+    mu: Any = None,
     mu0: float = 0.0,
     *,
     replications: int = REPLICATIONS,
@@ -109,21 +109,21 @@ def simulate_common_mean(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> CommonMeanStudy:
-    """Both Bayes factors for mean ≠ mu0, in every combination of the values of `k`, `n`, `variance` and the true `mean`.
+    """Both Bayes factors for mu ≠ mu0, in every combination of `k`, `n`, `variance` and the true mean `mu`.
 
     A value of `n` or `variance` is one number for all groups, or a list that is repeated over them. So `n=[5, 20]`
     makes two settings, and `n=[[5, 20]]` one with unequal groups. By default k is the length of such lists, or else 2
-    and 4; the variances are all 1, and 1 and 9 in turn; and the mean is 0 to 1.5 standard deviations above mu0.
+    and 4; the variances are all 1, and 1 and 9 in turn; and mu is 0 to 1.5 standard deviations above mu0.
 
-    >>> study = simulate_common_mean(k=3, n=10, variance=1, mean=[0, 1], replications=200)
+    >>> study = simulate_common_mean(k=3, n=10, variance=1, mu=[0, 1], replications=200)
     >>> [round(entry.mean, 1) for entry in study.where("P(null), DB")]
     [0.8, 0.0]
     """
     designs, mu0 = _designs(k, n, variance), finite(mu0, "mu0")
-    if mean is None:
+    if mu is None:
         unit = math.sqrt(min(min(variances) for _, variances in designs))
-        mean = [mu0 + float(f"{shift * unit:.3g}") for shift in SHIFTS]
-    means = levels(mean, "mean", lambda value: finite(value, "mean"))
+        mu = [mu0 + float(f"{shift * unit:.3g}") for shift in SHIFTS]
+    means = levels(mu, "mu", lambda value: finite(value, "mu"))
     require_few(designs, means)
     experiments = [_Experiment(*design, true, mu0) for design, true in product(designs, means)]
     entries = replicate(experiments, replications, seed, executor, progress)

@@ -29,6 +29,10 @@ EXAMPLE_SIZE = 50  # Of the sample in the paper's histograms.
 VARIANCES = {"all": "all cells", "occupied": "the occupied cells"}
 TESTS = {"auto": "the default p-value", "chi2": "the χ² limit", "bootstrap": "the parametric bootstrap"}
 BOUNDARY = "on a boundary"
+BOUNDARY_NOTE = (
+    "The means include fits on a boundary. A parameter that runs off without limit, or is not determined, then has"
+    " an arbitrary value, and so has its mean. Distances and decisions are not affected."
+)
 
 Quantities = Iterator[tuple[str, Any]]
 
@@ -188,6 +192,7 @@ def simulate_hellinger(
     experiments = [_Experiment(source, size, penalties, analysis) for source, size in product(sources, sizes)]
     notes = tuple(_notes(examples, analysis))
     entries = _with_limits(replicate(experiments, replications, seed, executor, progress), limits)
+    notes += (BOUNDARY_NOTE,) * any(entry.quantity.endswith(BOUNDARY) for entry in entries)
     named = {source.name: source for source in sources}
     return HellingerStudy(entries, int(replications), int(seed), named, analysis, examples, notes=notes)
 
@@ -232,7 +237,7 @@ def _example(
 
 
 def _notes(examples: dict[str, list[Fit]], analysis: Analysis) -> Iterator[str]:
-    """Why `select` gives no HI, if that is so for a whole population. Asking here also prepares the threads' kernels."""
+    """Why `select` gives no HI, if that is so for a whole population. Asking also builds the kernels, once."""
     if len(analysis.models) == 2:
         first, second = analysis.models.values()
         choices = (

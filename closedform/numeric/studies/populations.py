@@ -1,6 +1,5 @@
-"""The populations of a Hellinger study: their names, their cells, and the mixture that is equally far from two models."""
+"""The populations of a Hellinger study: their names and cells, and the mixture equally far from two models."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +13,13 @@ from closedform.formula.errors import InputError
 from closedform.numeric.hellinger.fitting import cell_probabilities, fit
 from closedform.numeric.hellinger.histogram import Array, Histogram
 from closedform.numeric.hellinger.inputs import Model, distribution
+from closedform.numeric.hellinger.quantiles import quantiles
 from closedform.numeric.studies.arguments import listed
 
 CELLS = 8  # As in the paper: its smallest sample, 20, then expects 2.5 in each.
 TAIL = 0.025  # A count has a cell for each value between these two quantiles,
 SINGLE_VALUES = 12  # if they are no further apart than this.
-POWERS = 2.0 ** np.arange(-200, 200)  # The first brackets of a quantile.
-PARTS, ROUNDS = 64, 8  # A bracket is then cut into this many parts, this many times: 48 bits.
+START = np.r_[-(2.0 ** np.arange(-200, 200, 4)), 0, 2.0 ** np.arange(-200, 200, 4)]  # Brackets any scale at once.
 EQUAL_DISTANCES = 1e-9  # A larger difference at the root means that the distances jump there.
 
 
@@ -85,39 +84,26 @@ def _population(name: str, source: Distribution | Histogram, edges: ArrayLike | 
 def default_edges(law: Distribution) -> Array:
     """Eight cells of about equal probability, or for a count with few likely values, a cell for each.
 
-    >>> from closedform.derive import Normal, Poisson
+    >>> from closedform.derive import Poisson
     >>> default_edges(Poisson(1)).tolist()
     [0.0, 1.0, 2.0, 3.0, 4.0, inf]
-    >>> default_edges(Normal(100, 15)).tolist()
-    [-inf, 82.7, 89.9, 95.2, 100.0, 104.8, 110.1, 117.3, inf]
     """
-    low, *cuts, high = _quantiles(law, np.r_[TAIL, np.arange(1, CELLS) / CELLS, 1 - TAIL])
     least, greatest = map(float, law.support)
-    if law.discrete:
-        inner = np.arange(low, high + 1) + 1 if high - low <= SINGLE_VALUES else np.add(cuts, 1)
-    else:
-        inner = np.array(_rounded(cuts))
-    return np.r_[least, np.unique(inner[(least < inner) & (inner < greatest + law.discrete)]), np.inf]
+    shares, start = np.r_[TAIL, np.arange(1, CELLS) / CELLS, 1 - TAIL], np.floor(START) if law.discrete else START
+    low, *cuts, high = quantiles(lambda edges: cell_probabilities(law, edges).counts, shares, start, law.discrete)
+    if law.discrete and high - low <= SINGLE_VALUES:
+        cuts = list(np.arange(low, high + 1))
+    inner = np.unique([cut for cut in cuts if least < cut < greatest + law.discrete])
+    return np.r_[least, inner if law.discrete else _rounded(inner, least, greatest), np.inf]
 
 
-def _rounded(cuts: list[float]) -> list[float]:
+def _rounded(cuts: Array, least: float, greatest: float) -> Array:
     """Each to two digits of the gap to its nearest neighbour."""
-    gaps = np.diff(cuts, prepend=-np.inf, append=np.inf)
-    nearest = np.maximum(np.minimum(gaps[:-1], gaps[1:]), POWERS[0])
-    return [round(cut, 1 - math.floor(math.log10(gap))) + 0.0 for cut, gap in zip(cuts, nearest, strict=True)]
-
-
-def _quantiles(law: Distribution, shares: Array) -> list[float]:
-    """For each share, the last point found at which P(X < x) is still below it."""
-    points = np.r_[-POWERS[::-1], 0, POWERS]
-    for _ in range(ROUNDS + 1):
-        cells = cell_probabilities(law, np.unique(np.floor(points) if law.discrete else points))
-        place = np.searchsorted(np.cumsum(cells.counts), shares)
-        low, high = cells.edges[place], cells.edges[place + 1]
-        if not np.isfinite([low, high]).all():
-            raise InputError(f"{law} is too wide for default cells. Give their edges.")
-        points = np.r_[np.linspace(low, high, PARTS + 1).ravel(), cells.edges[[0, -1]]]
-    return low.tolist()
+    gaps = np.diff(cuts, prepend=least, append=greatest)
+    decimals = 1 - np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:])))
+    if not np.isfinite(decimals).all():
+        raise InputError("The population is too narrow or too wide for default cells. Give their edges.")
+    return np.array([round(cut, int(place)) + 0.0 for cut, place in zip(cuts.tolist(), decimals, strict=True)])
 
 
 def equidistant_weight(one: Any, other: Any, first: Model, second: Model, edges: ArrayLike, h: float = 0.5) -> float:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from closedform.formula.errors import InputError
 
 AGREEMENT_ERRORS = 4  # Of some 400 printed values that are all right, one is further off in 1 study of 40.
+HEAVY_KURTOSIS = 50  # The kurtosis less 1, which is 4n (sd_error/sd)². It is 2 for normal values.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Entry:
         sd = math.sqrt(pooled * (1 - pooled)) if self.is_share else self.sd
         rounding = 10.0 ** int(self.printed.mean.as_tuple().exponent) / 2
         return abs(self.mean - theirs) <= rounding + AGREEMENT_ERRORS * sd * math.sqrt(1 / self.count + 1 / count)
+
+    @property
+    def heavy_tailed(self) -> bool:
+        """Whether so few values carry the variance that `error` and `sd_error` are themselves uncertain."""
+        return not self.is_share and 4 * self.count * self.sd_error * self.sd_error > HEAVY_KURTOSIS * self.sd * self.sd
 
     def record(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in ("mean", "error", "sd", "sd_error", "count", "limit")}
