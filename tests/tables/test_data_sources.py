@@ -120,7 +120,9 @@ def test_what_pandas_keeps_in_the_index():
     for summary in (frame.groupby("lab")["lead"].describe(), frame.groupby("lab").agg(["count", "mean", "std"])):
         assert frame_groups(summary).mean == pytest.approx([1.4005, 2.5115])
     assert frame_groups(pd.DataFrame(CLEAN).describe()).n.tolist() == [2, 2]
-    counted = frame_counts(pd.Series([4, 2, 4, 4]).value_counts())
+    with pytest.raises(InputError, match="rename_axis"):
+        frame_counts(pd.Series([0, 0, 0, 1, 1, 2]).value_counts())
+    counted = frame_counts(pd.Series([4, 2, 4, 4], name="flies").value_counts())
     assert (counted.values.tolist(), counted.frequencies.tolist()) == ([2, 4], [1, 3])
     assert frame_counts(pd.Series([4, None, 2], dtype="Int64", name="count")).values.tolist() == [4, 2]
     assert frame_counts(pd.Series([4, 0, 2, 0], name="count")[lambda x: x < 4]).values.tolist() == [0, 2, 0]

@@ -87,6 +87,7 @@ class Cells:
         """The values, and which are in doubt: 1,234 is settled by `decimal` or by the other cells, or not at all."""
         values, marks = self.value[positions], self.marks[positions]
         seen, doubtful = int(np.bitwise_or.reduce(marks, axis=None)), np.zeros(values.shape, bool)
+        points_may_group |= _pads_thousands_only(values, marks)
         chosen = {"point": _POINT, "comma": _COMMA}[decimal] if decimal else _decimal_mark(seen, points_may_group)
         for mark in (_POINT, _COMMA):
             these = marks & mark * _DOUBTFUL > 0
@@ -100,6 +101,14 @@ class Cells:
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_TABLE_CELLS:
         raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MAX_TABLE_CELLS:,} cells.")
+
+
+def _pads_thousands_only(values: Array, marks: Array) -> bool:
+    """Whether a column has both 1.200 and 7: a format that kept those zeros as decimals would write 7.000."""
+    if (marks & _POINT * _DECIMAL).any():
+        return False
+    padded = (marks & _POINT * _DOUBTFUL > 0) & (np.round(values, 2) == values)
+    return bool((padded.any(axis=0) & ((marks == 0) & (np.round(values) == values)).any(axis=0)).any())
 
 
 def _decimal_mark(seen: int, points_may_group: bool) -> int | None:

@@ -64,11 +64,10 @@ def _candidates(table: Table, taken: Column | None = None) -> list[Column]:
 def _frequencies(table: Table, values: Column | None, sure: bool) -> Column | None:
     """The column of frequencies. Count and n also title raw counts, so they need distinct values beside them."""
     candidates = _candidates(table)
-    others = [one for one in candidates if one is not values]
-    if titled := [one for one in others if one.role is Role.FREQUENCY and (sure or len(table.columns) > 1)]:
+    if titled := [one for one in table.with_role(Role.FREQUENCY) if one is not values and len(table.columns) > 1]:
         return only(titled, "the frequencies", "Choose with --frequency")
     plain = [one for one in candidates if one.role is not Role.DERIVED]
-    first = values or next(iter(plain), None)
+    first = values or next(iter([one for one in plain if _has_classes(one)] or plain), None)
     rest = [one for one in plain if one is not first and one.role not in (Role.LOWER, Role.UPPER)]
     tallies = [one for one in rest if one.role is Role.SIZE] or [one for one in rest if one.role is Role.SHARE]
     if sure or (first and rest and (_has_classes(first) or first.role is Role.LOWER)):

@@ -52,11 +52,31 @@ def _with_index(native: Any) -> Any:
         return native
     if getattr(native, "columns", native.index).nlevels > 1 and native.ndim > 1:
         native = native.set_axis([" ".join(map(str, title)).strip() for title in native.columns], axis=1)
+    if native.ndim == 1 and not any(native.index.names):
+        _refuse_possible_tally(native)
     if not any(native.index.names) and (native.index.dtype.kind != "O" or native.ndim == 1):
         return native
-    frame = native.to_frame(native.name or "values") if native.ndim == 1 else native
+    frame = native.to_frame(_series_title(native)) if native.ndim == 1 else native
     titles = [name or " " * (level + 1) for level, name in enumerate(frame.index.names)]
     return frame if set(titles) & set(frame.columns) else frame.reset_index(names=titles)
+
+
+def _series_title(series: Any) -> str:
+    """value_counts calls its frequencies count, and puts the greatest first."""
+    return "frequency" if series.name == "count" and series.is_monotonic_decreasing else series.name or "values"
+
+
+def _refuse_possible_tally(series: Any) -> None:
+    """value_counts of an unnamed series looks just like some rows of a column named count."""
+    if (
+        series.name in ("count", "proportion")
+        and type(series.index).__name__ != "RangeIndex"
+        and not series.isin([0]).any()
+    ):
+        raise InputError(
+            "its index could hold the values that were counted. If so, name it with .rename_axis('value');"
+            " if not, give .to_numpy()."
+        )
 
 
 def _cells(title: str, series: nw.Series) -> tuple[pl.Series, pl.Series]:

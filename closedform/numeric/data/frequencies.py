@@ -8,7 +8,7 @@ import numpy as np
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_HISTOGRAM_CELLS
-from closedform.numeric.data.cells import EMPTY, NUMBER, Array, Cells
+from closedform.numeric.data.cells import EMPTY, MISSING, NUMBER, Array, Cells
 from closedform.numeric.data.classes import Class, Classes, spelled
 from closedform.numeric.data.results import CountData
 from closedform.numeric.data.table import Column, Table, names
@@ -18,8 +18,10 @@ from closedform.numeric.data.titles import Role, counted, quoted
 def frequency_table(table: Table, columns: Sequence[Column], tallies: Column) -> CountData:
     """`columns` has the values or classes, or else the lower and the upper ends."""
     frequencies = _frequencies(table, tallies)
-    rows = ~np.isnan(frequencies) & np.any([column.filled for column in columns], axis=0)
-    skipped = int(np.count_nonzero(~rows))
+    rows = np.any([column.filled for column in columns], axis=0)
+    _check_known(table, tallies, rows)
+    skipped = int(np.count_nonzero(~rows | np.isnan(frequencies)))
+    frequencies = np.nan_to_num(frequencies)
     _check_unlabelled(table, columns[0], frequencies, rows)
     frequencies, kept = frequencies[rows], [replace(column, positions=column.positions[rows]) for column in columns]
     if not frequencies.sum():
@@ -50,6 +52,13 @@ def _frequencies(table: Table, column: Column) -> Array:
             f" {table.cells.word(position)}. If 1.234 is above a thousand, give --decimal comma."
         )
     return values / total if shares and total else values  # Percentages are no sample of 100.
+
+
+def _check_known(table: Table, column: Column, rows: Array) -> None:
+    """A blank or a dash is a frequency of 0. One that is not available cannot be left out without bias."""
+    for position in column.positions[rows & (column.kind == MISSING)]:
+        if table.cells.word(position).strip("-–—."):
+            raise InputError(f"{table.place(position, column)}: this frequency is missing. Write 0 if there were none.")
 
 
 def _check_unlabelled(table: Table, column: Column, frequencies: Array, rows: Array) -> None:

@@ -109,7 +109,11 @@ def _labels(table: Table, chosen: list[Column], layout: str | None) -> Column | 
     if len(measured) > 1 and layout is None and not any(one.role is Role.VALUE for one in measured):
         return _row_labels(table, named, others + [one for one in text if one not in others], measured)
     repeats = [one for one in rest if 1 < one.distinct < len(table.body) or (one in text and not one.filled.all())]
-    candidates = named or [one for one in others if one in repeats] or [one for one in text if one in repeats]
+    candidates = (
+        named
+        or [one for one in others if one in repeats]
+        or [one for one in text if one in repeats and _are_names(one)]
+    )
     if not candidates and layout:
         candidates = others or text or [one for one in table.columns[:1] if one not in chosen]
     if not candidates and (codes := [one for one in repeats if one.role not in _NOT_LABELS]):

@@ -8,7 +8,7 @@ import polars as pl
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import EMPTY, MISSING, Array
 from closedform.numeric.data.table import Column, Table
-from closedform.numeric.data.titles import listed, quoted
+from closedform.numeric.data.titles import listed, quoted, tidy
 
 SHORT_NAME = 2  # In names as short as Aa and aa, the case may be all that tells two groups apart.
 
@@ -40,19 +40,20 @@ def labels_in(table: Table, column: Column, needed: Array, chosen: bool) -> Labe
 
 
 def _merged(spellings: list[str], uses: Array, chosen: bool) -> tuple[list[str], Array]:
+    """The distinct names, and the index among them of each spelling."""
     first: dict[str, int] = {}
-    for index, spelling in enumerate(spellings):
-        key = "".join(spelling.split())
-        key = key if chosen and len(key) <= SHORT_NAME else key.casefold()
-        other = first.setdefault(key, index)
-        if other != index and len(key) <= SHORT_NAME and min(uses[index], uses[other]) > 1:
+    names, earliest = [tidy(spelling) for spelling in spellings], []
+    for index, name in enumerate(names):
+        short = len(name) <= SHORT_NAME
+        other = first.setdefault(name if chosen and short else name.replace(" ", "").casefold(), index)
+        if short and names[other] != name and min(uses[index], uses[other]) > 1:
             raise InputError(
-                f"{quoted(spellings[other])} and {quoted(spelling)} could be one group or two. Spell them alike, or"
-                " keep them apart by giving their column with --group."
+                f"{quoted(names[other])} and {quoted(name)} could be one group or two. Spell them alike, or keep them"
+                " apart by giving their column with --group."
             )
-        first[spelling + "\n"] = other
-    kept, merged = np.unique([first[spelling + "\n"] for spelling in spellings], return_inverse=True)
-    return [spellings[index] for index in kept], merged.astype(int)
+        earliest.append(other)
+    kept, merged = np.unique(np.array(earliest, int), return_inverse=True)
+    return [names[index] for index in kept], merged
 
 
 def _respelled(names: list[str], merged: Array) -> list[str]:

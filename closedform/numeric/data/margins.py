@@ -13,7 +13,7 @@ from closedform.numeric.data.titles import Role, listed, quoted, role
 MOST_NOTES = 200  # Lines below a table.
 SMALL_COUNT = 100  # A last count below this can well be the sum of the others by chance.
 SENTENCE_WORDS = 4  # "Not measured" and "below detection limit" stand for values; longer text is a note.
-_NOTE = re.compile(r"(?i)[*†]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
+_NOTE = re.compile(r"(?i)[*†`]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
 _TOTAL = (
     r"(?:sub ?)?totals?|sum|summe|gesamt|overall|mean|average|avg|median|mittelwert|moyenne"
     r"|variance|std?\.? ?dev|standard (?:deviation|error)"

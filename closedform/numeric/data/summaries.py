@@ -9,7 +9,7 @@ from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import NUMBER, Array
 from closedform.numeric.data.results import GroupData
 from closedform.numeric.data.table import Column, Table, only
-from closedform.numeric.data.titles import Role, counted, plain, quoted, role, unit
+from closedform.numeric.data.titles import Role, counted, plain, quoted, role, tidy, unit
 
 SPREADS = {Role.VARIANCE: "variance", Role.SD: "standard deviation", Role.SE: "standard error"}
 ROUNDING = 2  # A printed variance, sd and standard error agree within this factor, however they were rounded.
@@ -73,7 +73,7 @@ def _check_agreement(table: Table, spreads: list[Column], rows: Array, n: Array)
 
 def _names(table: Table, labels: Column | None, rows: Array) -> tuple[str, ...]:
     texts = table.cells.words(labels.positions) if labels else [""] * len(rows)
-    names = tuple(text or str(index + 1) for index, text in enumerate(texts) if rows[index])
+    names = tuple(tidy(text) or str(index + 1) for index, text in enumerate(texts) if rows[index])
     if not names:
         raise InputError("there are no summaries below the header.")
     name, times = Counter(names).most_common(1)[0]

@@ -9,7 +9,7 @@ import numpy as np
 
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import BROKEN, MISSING, NUMBER, TEXT, Array, Cells
-from closedform.numeric.data.titles import Role, counted, listed, plain, quoted, role
+from closedform.numeric.data.titles import Role, counted, listed, plain, quoted, role, tidy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        return self.title or f"column {self.number}"
+        return tidy(self.title) or f"column {self.number}"
 
     @property
     def role(self) -> Role | None:

@@ -1,6 +1,7 @@
 """What the title of a column, or the label of a row, says that it holds."""
 
 import re
+import unicodedata
 from enum import Enum
 from functools import lru_cache
 
@@ -81,6 +82,12 @@ def unit(title: str) -> str:
 def stem(title: str) -> str:
     """What `Lab A` shares with `Lab B`, `x1` with `x2`, and `A` with `B`."""
     return re.sub(r" ?(\d+|\b(?:\w|[ivx]+))$", "", plain(title))
+
+
+def tidy(name: str) -> str:
+    """On one line, with accents composed and without characters that cannot be seen."""
+    words = unicodedata.normalize("NFC", name).split()
+    return " ".join("".join(filter(str.isprintable, word)) for word in words)
 
 
 def quoted(text: str) -> str:
