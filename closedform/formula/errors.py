@@ -4,6 +4,10 @@
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the place."""
 
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows these lines in place of our call stack, which says nothing about the input."""
+        return [f"InputError: {self}"]
+
 
 class NoValue(ArithmeticError):
     """A formula has no finite value that we can give. `sign` is +1 or -1 where it is known to be that infinity."""

@@ -67,7 +67,8 @@ class Verdict:
         return "\n  ".join([f"{self.status}: {self.reading}", *(f"{label}: {fact}" for label, fact in self.details())])
 
     def _repr_html_(self) -> str:
-        rows = [(self.status, self.reading), *self.details()]
+        typeset = [(self.status, rf"\(\displaystyle {self.latex}\)"), ("reading", self.reading)]
+        rows = [*(typeset if self.latex else [(self.status, self.reading)]), *self.details()]
         cell = '<td style="text-align:left">'
         return (
             f"<table>{''.join(f'<tr><th>{label}</th>{cell}{escape(fact)}</td></tr>' for label, fact in rows)}</table>"
