@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.number_options import add_list, number, numbers
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_STUDY_WORKERS
 
@@ -36,17 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_hellinger(parser: argparse.ArgumentParser) -> None:
     """Penalized Hellinger fits and choices between two models. By default, the paper's Tables 1 to 5."""
     parser.set_defaults(simulate=_hellinger, figure="hellinger_study_figure")
-    _add_list(parser, "--tables", "which of the paper's tables to run (default: 1 2 3 4 5)")
+    add_list(parser, "--tables", "which of the paper's tables to run (default: 1 2 3 4 5)")
     parser.add_argument("--geometric-from", type=int, choices=(0, 1), help="the geometric's least value (default: 1)")
-    parser.add_argument("--weight", type=_number, help="of the Poisson in Table 5 (default: the equidistant one)")
+    parser.add_argument("--weight", type=number, help="of the Poisson in Table 5 (default: the equidistant one)")
     population = 'your own, such as "Poisson(4)" or "clean: Poisson(4)", in place of the paper\'s; may be repeated'
     parser.add_argument("--population", action="append", metavar="DISTRIBUTION", help=population)
     parser.add_argument("--model", action="append", help='such as Poisson or "Binomial(10, p)"; twice to compare two')
     options.add_where(parser)
-    _add_list(parser, "--edges", "of the cells, such as 0 1 2 5 inf (default: the paper's, or chosen for a population)")
-    _add_list(parser, "--n", "sample sizes (default: 20 30 40 50 300)")
-    _add_list(parser, "--h", "penalties on empty cells (default: 1 0.5)")
-    parser.add_argument("--alpha", type=_number, help="the level of the tests (default: 0.05)")
+    add_list(parser, "--edges", "of the cells, such as 0..7 inf (default: the paper's, or chosen for a population)")
+    add_list(parser, "--n", "sample sizes (default: 20 30 40 50 300)")
+    add_list(parser, "--h", "penalties on empty cells (default: 1 0.5)")
+    parser.add_argument("--alpha", type=number, help="the level of the tests (default: 0.05)")
     parser.add_argument("--gamma-cells", choices=("all", "occupied"), help="that HI's variance sums (default: all)")
     goodness = "also test each model's fit, with this p-value; all but chi2 take far longer"
     parser.add_argument("--goodness", choices=("chi2", "auto", "bootstrap"), help=goodness)
@@ -55,46 +56,22 @@ def _add_hellinger(parser: argparse.ArgumentParser) -> None:
 def _add_common_mean(parser: argparse.ArgumentParser) -> None:
     """The divergence-based Bayes factor against the fractional one, in every combination of the values given."""
     parser.set_defaults(simulate=_common_mean, figure="common_mean_study_figure")
-    _add_list(parser, "--k", "numbers of groups (default: 2 4, or the length of the lists below)")
+    add_list(parser, "--k", "numbers of groups (default: 2 4, or the length of the lists below)")
     for name, text in (("n", "sample sizes (default: 5 20)"), ("variance", "variances (default: 1 1,9)")):
         text += ". Each is a number for all groups, or a list with commas that is repeated over them"
-        parser.add_argument(f"--{name}", nargs="+", action="extend", type=_numbers, metavar="LIST", help=text)
-    _add_list(parser, "--mu", "true means (default: five, from mu0 to 1.5 standard deviations above it)")
-    parser.add_argument("--mu0", type=_number, help="the mean under the null (default: 0)")
+        parser.add_argument(f"--{name}", nargs="+", action="extend", type=numbers, metavar="LIST", help=text)
+    add_list(parser, "--mu", "true means (default: five, from mu0 to 1.5 standard deviations above it)")
+    parser.add_argument("--mu0", type=number, help="the mean under the null (default: 0)")
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--replications", type=_number, metavar="COUNT", help="of each setting (default: 1000)")
+    parser.add_argument("--replications", type=number, metavar="COUNT", help="of each setting (default: 1000)")
     options.add_seed(parser)
     text = "threads to run on, which changes no number (default: one for each core, up to 8)"
     parser.add_argument("--workers", type=_workers, metavar="COUNT", help=text)
     parser.add_argument("--csv", type=options.output_path, metavar="FILE", help="also write the results as CSV")
     options.add_plot(parser)
     options.add_json(parser)
-
-
-def _add_list(parser: argparse.ArgumentParser, name: str, text: str) -> None:
-    parser.add_argument(name, nargs="+", action=_Extend, type=_numbers, metavar="X", help=text)
-
-
-class _Extend(argparse.Action):
-    """Collects numbers that are set apart by spaces or commas."""
-
-    def __call__(self, _: Any, namespace: argparse.Namespace, words: Any, *__: Any) -> None:
-        setattr(namespace, self.dest, [*(getattr(namespace, self.dest) or []), *(x for word in words for x in word)])
-
-
-def _numbers(word: str) -> list[float]:
-    return [_number(part) for part in word.replace(",", " ").split()]
-
-
-def _number(text: str) -> float:
-    top, _, bottom = text.partition("/")
-    try:
-        value = float(top) / float(bottom) if "/" in text else float(top)
-    except (ValueError, ZeroDivisionError):
-        raise argparse.ArgumentTypeError(f"{text.strip()!r} is not a number") from None
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _workers(text: str) -> int:

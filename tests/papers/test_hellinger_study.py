@@ -44,8 +44,8 @@ def scores(column, quantity, cells):
 
 COLUMNS = {
     **{column + sd: (quantity, "all") for column, quantity in MEANS.items() for sd in ("", "_sd")},
-    **{column: ("HI", "all") for column in ("HI_allcells", "HI_allcells_sd")},
-    **{column: ("HI", "occupied") for column in ("HI_occupied", "HI_sd_occupied")},
+    **dict.fromkeys(("HI_allcells", "HI_allcells_sd"), ("HI", "all")),
+    **dict.fromkeys(("HI_occupied", "HI_sd_occupied"), ("HI", "occupied")),
     **{f"pct_{key}_{SUFFIXES[cells]}": (quantity, cells) for key, quantity in SHARES.items() for cells in SUFFIXES},
 }
 

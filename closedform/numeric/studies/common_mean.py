@@ -44,7 +44,7 @@ class CommonMeanStudy(Study):
         return {"study": "common-mean", "mu0": self.mu0} | super().design()
 
     def heading(self) -> Iterator[str]:
-        yield f"Bayes factors for a common mean of k normal groups. The true mean is mu, and the null is mu = {self.mu0:.15g}."
+        yield f"Bayes factors for a common mean mu of k normal groups. The null is mu = {self.mu0:.15g}."
         yield "DB uses the divergence-based prior, and fractional the fraction 2k/n. P(null) is from even prior odds."
         yield from super().heading()
 
