@@ -1,6 +1,7 @@
 """SymPy expressions built as written. SymPy's own constructors evaluate, which can harm or hang a user's formula."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -22,8 +23,8 @@ def unevaluated(head: Any, args: Sequence[sp.Basic]) -> sp.Basic:
         return args[0] if args else head.identity
     if head in (sp.Add, sp.Mul, sp.Pow) or issubclass(head, ExprWithLimits):
         return bare(head, *(sp.sympify(arg, strict=True) for arg in args), is_commutative=True)
-    if head is sp.Subs:  # SymPy compares these by `_expr`, and its constructor evaluates the body to get that.
-        return bare(head, *args, _expr=bare(_Sealed, parts=tuple(args)))
+    if head is sp.Subs:  # SymPy evaluates the body to compare or hash these, so ours compare by their arguments.
+        return bare(head, *args, _hashable_content=partial(tuple, tuple(args)))
     if head in (sp.Derivative, sp.Limit):
         return bare(head, *args)
     if head in (sp.betainc, sp.betainc_regularized):  # Their constructors take no `evaluate`.
@@ -37,16 +38,6 @@ def bare(head: Any, *args: Any, **attributes: Any) -> Any:
     for name, attribute in attributes.items():
         setattr(node, name, attribute)
     return node
-
-
-class _Sealed(sp.Atom):
-    """Equal where its parts are, which SymPy's traversals do not reach."""
-
-    __slots__ = ("parts",)
-    parts: tuple[sp.Basic, ...]
-
-    def _hashable_content(self) -> tuple[sp.Basic, ...]:
-        return self.parts
 
 
 def replaced(expr: sp.Basic, replacements: dict[sp.Basic, sp.Basic]) -> sp.Basic:
