@@ -34,7 +34,7 @@ INTEGRALS = [
     ("erf(x)*exp(-x)", "0", "3"),
     ("1/(2+cos(x))", "0", "2*pi"),
 ]
-REPEATS = {50: 9, 300: 3}
+REPEATS = {50: 9, 300: 2}
 
 
 def seconds(call, *args):
@@ -59,15 +59,28 @@ def compare(body, low, high, digits):
     return min(theirs[1:]), min(ours[1:])
 
 
+def ratios():
+    for digits, target in ((50, 2), (300, 5)):
+        each = [theirs / ours for theirs, ours in (compare(*integral, digits) for integral in INTEGRALS)]
+        yield (
+            f"{len(each)} ordinary integrals to {digits} digits",
+            "`mpmath.quad`",
+            statistics.geometric_mean(each),
+            target,
+        )
+        yield "the median of them", "`mpmath.quad`", statistics.median(each), None
+        yield "the worst of them", "`mpmath.quad`", min(each), None
+
+
 def main():
     assert mpmath.libmp.BACKEND == "gmpy"
     for digits in REPEATS:
-        ratios = []
+        each = []
         for body, low, high in INTEGRALS:
             theirs, ours = compare(body, low, high, digits)
-            ratios.append(theirs / ours)
-            print(f"{body:45} mpmath {theirs * 1e3:7.1f} ms   closedform {ours * 1e3:6.1f} ms   {ratios[-1]:5.1f}x")
-        print(f"{digits} digits: geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x\n")
+            each.append(theirs / ours)
+            print(f"{body:45} mpmath {theirs * 1e3:7.1f} ms   closedform {ours * 1e3:6.1f} ms   {each[-1]:5.1f}x")
+        print(f"{digits} digits: geometric mean {statistics.geometric_mean(each):.1f}x, least {min(each):.1f}x\n")
 
 
 if __name__ == "__main__":
