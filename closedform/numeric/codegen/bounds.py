@@ -7,7 +7,7 @@ changed it, and else infinite. A bound that comes out as nan means that nothing 
 
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 from closedform.numeric.codegen.arithmetic.pairs import two_sum
@@ -41,14 +41,19 @@ _STEPS = ("floor", "ceiling", "sign")
 COMPARISONS = ("lt", "le", "eq")
 
 
-def error_bounds(outputs: Sequence[Node]) -> list[Node]:
-    """A bound for each output."""
-    order, bounds = in_order(outputs), dict[Node, Node]()
-    decisive = set(in_order(value for value in order if value.op in (*COMPARISONS, *_STEPS, "take")))
-    for value in order:
-        rounding = _exact_rounding(value) if value in decisive else own_error(value)
-        bounds[value] = carried_error(value.op, value, value.args, [bounds[arg] for arg in value.args]) + rounding
+def error_bounds(outputs: Sequence[Node], known: Mapping[Node, Node] | None = None) -> list[Node]:
+    """A bound for each output. Those of some nodes may be `known`."""
+    bounds, decisive = dict(known or {}), decisive_nodes(outputs)
+    for value in in_order(outputs):
+        if value not in bounds:
+            carried = carried_error(value.op, value, value.args, [bounds[arg] for arg in value.args])
+            bounds[value] = carried + (_exact_rounding(value) if value in decisive else own_error(value))
     return [bounds[output] for output in outputs]
+
+
+def decisive_nodes(outputs: Sequence[Node]) -> set[Node]:
+    """Those that a branch, a step or an index depends on."""
+    return set(in_order(value for value in in_order(outputs) if value.op in (*COMPARISONS, *_STEPS, "take")))
 
 
 def _exact_rounding(value: Node) -> Node:
@@ -113,7 +118,15 @@ def carried_error(op: str, value: Node, args: Sequence[Node], errors: Sequence[N
 
 def _over(top: Node, x: Node, error: Node) -> Node:
     """`top` over the least that a positive x can be."""
+    if (share := _share(error, x)) is not None:
+        return number(share * SLACK) if top is error else top * SLACK / (x if x.op == "Abs" else node("max", x, ZERO))
     return top / (x if error is ZERO else node("max", x - error * UNIT, ZERO))
+
+
+def _share(error: Node, x: Node) -> Fraction | None:
+    """c, if the error is plainly c·|x| and small."""
+    plain = error.op == "mul" and error.args[0] is abs(x) and error.args[1].op == "number"
+    return error.args[1].data if plain and error.args[1].data < LINEAR / UNIT else None
 
 
 def _grown(value: Node, log_change: Node) -> Node:
@@ -167,6 +180,8 @@ def _normal_tail(sign: int) -> Callable[..., Node]:
 
 
 def _comparison(value: Node, a: Node, b: Node, first: Node, second: Node) -> Node:
+    if first is ZERO and second is ZERO:
+        return where(both(equal(x, x) for x in (a, b) if x.op != "number" or math.isnan(rounded(x.data))), 0, INFINITY)
     tie = equal(first + second, 0) & equal(a, b)
     return where(tie | (abs(a - b) > (first + second) * (UNIT * SLACK)), 0, INFINITY)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import permutations
 
-from closedform.numeric.codegen.node import ONE, Node, node, total, transformed
+from closedform.numeric.codegen.node import ONE, Node, in_order, node, total, transformed
 from closedform.numeric.codegen.rewrites import Signs, factors, quotient, terms
 
 LONGEST_CHAIN = 16  # Beyond this power, repeated multiplication loses more than the library's pow.
@@ -17,6 +17,19 @@ def economical(outputs: Sequence[Node], signs: Signs) -> list[Node]:
 
 def multiplied_out(outputs: Sequence[Node]) -> list[Node]:
     return transformed(outputs, lambda value: _multiplied_out(value) or value)
+
+
+def fused_bounds(bounds: Sequence[Node], outputs: Sequence[Node]) -> list[Node]:
+    """Each a·b + c as one step, where the product is the bound's own and not one that the outputs round."""
+    values = set(in_order(outputs))
+
+    def rule(value: Node) -> Node:
+        for term, rest in permutations(value.args) if value.op == "add" else ():
+            if term.op == "mul" and term not in values:
+                return node("fused", *term.args, rest)
+        return value
+
+    return transformed(bounds, rule)
 
 
 def through_logarithms(outputs: Sequence[Node], signs: Signs) -> list[Node]:

@@ -8,9 +8,10 @@ from closedform.numeric.codegen.arithmetic.gammas import real_digamma
 from closedform.numeric.codegen.bounds import SMALLEST_NORMAL, UNIT, error_bounds
 from closedform.numeric.codegen.domain import Domain
 from closedform.numeric.codegen.doubled import doubled
-from closedform.numeric.codegen.economies import economical, multiplied_out, through_logarithms
+from closedform.numeric.codegen.economies import economical, fused_bounds, multiplied_out, through_logarithms
 from closedform.numeric.codegen.marks import DOUBTFUL, PERHAPS_OUTSIDE
-from closedform.numeric.codegen.node import NAN, Node, Program, equal, node, transformed, where
+from closedform.numeric.codegen.node import NAN, TRUE, Node, Program, node, transformed, where
+from closedform.numeric.codegen.relative import counted_bounds
 from closedform.numeric.codegen.rewrites import without_zero_case
 
 
@@ -18,7 +19,10 @@ def first_try(program: Program, domain: Domain, digits: float, compiled: bool) -
     """In double precision. Compiled code has only the logarithm of Γ, and no quick power."""
     outputs = through_logarithms(_through_log_gamma(program.outputs), domain.signs) if compiled else program.outputs
     outputs = economical(transformed(outputs, without_zero_case) if compiled else outputs, domain.signs)
-    return _judged(program, list(zip(outputs, error_bounds(outputs), strict=True)), domain, digits)
+    counted, ordinary = counted_bounds(outputs, domain.signs)
+    bounds = error_bounds(outputs, counted)
+    results = zip(outputs, fused_bounds(bounds, outputs) if compiled else bounds, strict=True)
+    return _judged(program, list(results), domain, digits, ordinary)
 
 
 def second_try(program: Program, domain: Domain, digits: float) -> Program:
@@ -47,14 +51,15 @@ def _through_log_gamma(outputs: Sequence[Node]) -> list[Node]:
     return transformed(outputs, rule)
 
 
-def _judged(program: Program, results: Sequence[tuple[Node, Node]], domain: Domain, digits: float) -> Program:
+def _judged(
+    program: Program, results: Sequence[tuple[Node, Node]], domain: Domain, digits: float, valid: Node = TRUE
+) -> Program:
     doubtful, perhaps = node("mark", data=DOUBTFUL), node("mark", data=PERHAPS_OUTSIDE)
     outside = NAN if domain.possible is domain.inside else where(domain.possible, perhaps, NAN)
-    shown = [where(_shows(value, bound, digits), value, doubtful) for value, bound in results]
+    shown = [where(valid & _shows(value, bound, digits), value, doubtful) for value, bound in results]
     return replace(program, outputs=tuple(where(domain.inside, value, outside) for value in shown))
 
 
 def _shows(value: Node, bound: Node, digits: float) -> Node:
     """True where the bound shows `digits` digits. Below the normal range the tolerance is absolute."""
-    close = bound * (UNIT * Fraction(10.0**digits)) < abs(value) + SMALLEST_NORMAL * Fraction(1, 2)
-    return close | (equal(bound, 0) & equal(value, value))
+    return bound * (UNIT * Fraction(10.0**digits)) < abs(value) + SMALLEST_NORMAL * Fraction(1, 2)

@@ -9,6 +9,7 @@ Besides the functions of the formula table, called by their names, the operation
     sum  product  all  stack                    remove an axis, or add a matrix's two
     mark                                        a nan with given bits, as in `marks.py`
     call  pick                                  a `Routine`, and one of its two results
+    significand  binary_exponent  scaled        the two parts of a double, and a·2ᵇ; compiled code only
     fused  product_error  two_to                a·b + c; a·b less its rounded value; 2 to a whole power
 
 A node's value has the axes of the batch and then one axis for each index in `axes`.

@@ -40,7 +40,8 @@ ITERATED = Accuracy(2048, 32, 1e-200, 100)  # Series and continued fractions who
 _GROUPS = {
     EXACT: "Abs/1 floor/1 ceiling/1 sign/1",
     Accuracy(1): "sqrt/1",
-    ELEMENTARY: "pow/2 exp/1 expm1/1 log/1 log1p/1 log2/1 log10/1 sin/1 cos/1 tan/1 asin/1 acos/1 atan/1 sinh/1 cosh/1"
+    Accuracy(ELEMENTARY.forward, floor=0): "log/1",
+    ELEMENTARY: "pow/2 exp/1 expm1/1 log1p/1 log2/1 log10/1 sin/1 cos/1 tan/1 asin/1 acos/1 atan/1 sinh/1 cosh/1"
     " tanh/1 asinh/1 acosh/1 atanh/1",
     GAMMA: "gamma/1 loggamma/1 digamma/1 i0e/1 i1e/1",
     SPECIAL: "rgamma/1 erf/1 erfc/1 erfinv/1 erfcinv/1 normal_cdf/1 normal_quantile/1"

@@ -1,4 +1,4 @@
-"""Polynomials that are quick to evaluate, and the exponential built on one."""
+"""Polynomials that are quick to evaluate, and the exponential and logarithm built on them."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from closedform.numeric.codegen.node import Node, Operand, lift, node, where
 from closedform.numeric.codegen.primitives import digits_of
 
 ROUNDER = 3 * 2**51  # A double of this size has no fraction.
+_COARSE_LOG_TWO = Fraction(round(math.log(2) * 2**32), 2**32)  # Its product with an exponent is exact.
 EXP_RANGE = 1400  # Beyond it exp is infinite or zero, and within it two powers of 2 reach the result.
 
 
@@ -46,8 +47,20 @@ def exponential(x: Node) -> Node:
     """exp(x) to two roundings. glibc's vector loop goes lane by lane where it underflows, as densities often do."""
     x = where(x > EXP_RANGE, EXP_RANGE, where(x < -EXP_RANGE, -EXP_RANGE, x))
     k = fused(x, 1 / math.log(2), ROUNDER) - ROUNDER
-    coarse = Fraction(round(math.log(2) * 2**32), 2**32)  # Its product with k is exact.
-    r = fused(k, coarse - digits_of(sp.log(2)), fused(k, -coarse, x))
+    r = fused(k, _COARSE_LOG_TWO - digits_of(sp.log(2)), fused(k, -_COARSE_LOG_TWO, x))
     series = economised([Fraction(1, math.factorial(n + 1)) for n in range(15)], Fraction(7, 20), 11)
-    half = fused(k, Fraction(1, 2), ROUNDER) - ROUNDER
-    return fused(r, by_halves(r, series), 1) * node("two_to", half) * node("two_to", k - half)
+    return node("scaled", fused(r, by_halves(r, series), 1), k)
+
+
+def logarithm(x: Node) -> Node:
+    """log(x) to three roundings. A call to glibc's takes twice as long, and empties the registers.
+
+    With x = 2ᵏ(1 + f) and s = f/(2 + f), log(1 + f) = 2·atanh(s) = f - s·(f - 2s²/3 - 2s⁴/5 - ...).
+    """
+    m, k = node("significand", x), node("binary_exponent", x)
+    above = m > math.sqrt(2)
+    f, k = where(above, m * Fraction(1, 2), m) - 1, where(above, k + 1, k)
+    s = f / (f + 2)
+    odd_terms = [Fraction(2, n + 3) * (1 - n % 2) for n in range(25)]
+    series = economised(odd_terms, Fraction(11, 64), 13)[::2]
+    return fused(k, digits_of(sp.log(2)), fused(s, fused(s * s, by_halves(s * s, series), -f), f))

@@ -23,15 +23,15 @@ void set_second_try(second_try *function) { second = function; }
 
 static void run_chunk(const job *shared, int64_t start, int64_t count) {
     const job task = *shared;
-    int64_t rows[CHUNK + 8], found = 0;
-    char doubtful[CHUNK + 8];
-    for (int64_t done = 0; done < count; done += LANES) {
+    int64_t rows[CHUNK + 2*POINTS + 8], found = 0;
+    char doubtful[CHUNK + 2*POINTS + 8];
+    for (int64_t done = 0; done < count; done += POINTS) {
         lanes at = {start + done, 0};
-        if (count - done < LANES) {
-            EACH_LANE rows[k] = start + (done + k < count ? done + k : done);
+        if (count - done < POINTS) {
+            EACH_POINT rows[k] = start + (done + k < count ? done + k : done);
             at.rows = rows;
         }
-        flags(evaluate(&task, at), doubtful + done);
+        evaluate(&task, at, doubtful + done);
     }
     memset(doubtful + count, 0, 8);
     for (int64_t i = 0; i < count; i += 8) {
@@ -43,7 +43,7 @@ static void run_chunk(const job *shared, int64_t start, int64_t count) {
         }
     }
     if (found && second) {
-        EACH_LANE rows[found + k] = rows[0];
+        EACH_POINT rows[found + k] = rows[0];
         found = second(shared, rows, found);
     }
     if (found) __atomic_fetch_add(&doubts, found, __ATOMIC_RELAXED);
@@ -89,11 +89,12 @@ static void loop(char **data, const intptr_t *lengths, const intptr_t *steps, vo
     memcpy(task.lengths, lengths, sizeof task.lengths);
     memcpy(task.steps, steps, sizeof task.steps);
     int64_t count = lengths[0], entries = 1;
+    if (count == 1) memset(task.steps, 0, OPERANDS*sizeof *steps);  // One load then fills the lanes.
     for (int axis = 1; axis < LENGTHS; axis++) if (lengths[axis] > entries) entries = lengths[axis];
-    int64_t threads = least(least(most_threads, count/LANES), count*entries/WORK_PER_THREAD);
+    int64_t threads = least(least(most_threads, count/POINTS), count*entries/WORK_PER_THREAD);
     queue *q = threads > 1 ? malloc(sizeof *q) : 0;
     if (q) {
-        int64_t chunk = (CHUNK/entries + LANES - 1)/LANES*LANES ?: LANES;
+        int64_t chunk = (CHUNK/entries + POINTS - 1)/POINTS*POINTS ?: POINTS;
         *q = (queue){task, count, chunk, 0, 0, threads, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
         share(q, threads);
     }

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from closedform.numeric.codegen.node import REDUCTIONS, Argument, Node, Program, node
+from closedform.numeric.codegen.node import REDUCTIONS, Argument, Node, Program, in_order, node
 from closedform.numeric.codegen.shapes import ends_of, entries_of
 from closedform.numeric.codegen.targets.printer import ATOM, SUM, Printer, Text, indented
 
@@ -20,6 +20,17 @@ class Scope:
     texts: dict[Node, Text] = field(default_factory=dict)
 
 
+def _loop_sharers(outputs: Sequence[Node]) -> dict[Node, list[Node]]:
+    """For each reduction, those over the same indices that are nested as deeply, so that none needs another."""
+    depths, groups = dict[Node, int](), dict[object, list[Node]]()
+    for value in in_order(outputs):
+        depths[value] = max((depths[arg] for arg in value.args), default=0) + (value.op in REDUCTIONS)
+        if value.op in REDUCTIONS:
+            ranges = tuple((axis, ends_of(value.args[0], axis)) for axis in value.args[0].axes)
+            groups.setdefault((value.data, depths[value], ranges), []).append(value)
+    return {value: group for group in groups.values() for value in group}
+
+
 class LoopPrinter(Printer):
     LOOP: ClassVar[str]
     ACCUMULATORS: ClassVar[dict[str, tuple[str, str, str]]]  # For each reduction: its start, its step and its result.
@@ -28,7 +39,7 @@ class LoopPrinter(Printer):
         flat = tuple(entry for output in program.outputs for entry in entries_of(output))
         super().__init__(Program(program.arguments, flat, program.several), taken)
         self.program = program
-        self.scopes = [Scope(lines=self.lines)]
+        self.scopes, self._sharing = [Scope(lines=self.lines)], _loop_sharers(flat)
 
     def entry(self, array: Argument, indices: Sequence[str], checked: bool) -> str:
         """The text of an entry. Indices count from 1; if `checked`, they are any doubles, and may miss the array."""
@@ -73,7 +84,7 @@ class LoopPrinter(Printer):
         first, last = ends_of(body, axis)
         whole = first.op == "number" and first.data % 1 == 0
         low, high = self.end(first if whole else node("ceiling", first)), self.end(last)
-        outer, inner = self.scopes, Scope(axis, self.temporary())
+        outer, inner = self.scopes, Scope(axis, Printer.temporary(self))
         self.scopes = [*outer[: depth + 1], inner]
         yield inner
         self.scopes = outer
@@ -89,12 +100,20 @@ class LoopPrinter(Printer):
                 return self.entry(value.data[0], list(map(self.counter, value.data[1])), checked=False)
             case "take":
                 return self.entry(value.data, self.operands(value), checked=True)
-        (start, step, result), name, depth = self.ACCUMULATORS[value.op], self.temporary(), self.home(value)
-        self.scopes[depth].lines.append(start.format(name))
+        return self._reduced(value)
+
+    def _reduced(self, value: Node) -> str:
+        """One loop also computes the other reductions that can share it, and with it their common terms."""
+        names, depth = {each: self.temporary() for each in self._sharing[value]}, self.home(value)
+        outer = self.scopes[depth]
+        outer.lines += [self.ACCUMULATORS[each.op][0].format(name) for each, name in names.items()]
         with self.loop(value.args[0], value.data, depth) as scope:
-            term = self.operand(value.args[0], value, ATOM)
-            scope.lines.append(step.format(name, term))
-        return result.format(name)
+            for each, name in names.items():
+                term = self.operand(each.args[0], each, ATOM)
+                scope.lines.append(self.ACCUMULATORS[each.op][1].format(name, term))
+        results = {each: self.ACCUMULATORS[each.op][2].format(name) for each, name in names.items()}
+        outer.texts |= {each: (text, ATOM) for each, text in results.items() if each is not value}
+        return results[value]
 
     def each_entry(self, along: Node, axes: Sequence[str]) -> Iterator[Scope]:
         """Opens a loop for each free index, and yields the innermost scope, once."""
