@@ -28,17 +28,24 @@ def delimited_cells(text: str, decimal: str | None) -> tuple[Cells, str | None]:
 
 
 def _cells(text: str, separator: str) -> Cells:
-    lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
     if separator == " ":
-        text = "\n".join(lines := lines.str.strip_chars().str.replace_all(r"[ \t]+", " "))
-    elif f'{separator} "' in text:
-        text = text.replace(f'{separator} "', f'{separator}"')
-    width = int(lines.str.count_matches(separator, literal=True).to_numpy().max()) + 1
-    check_size(len(lines), width)
-    frame = _parsed(text.encode(), separator, width)
-    cells = pl.concat(frame.get_columns(), rechunk=True)
-    breaks = cells.str.count_matches("\n", literal=True).fill_null(0).to_numpy().reshape(width, -1).sum(0, dtype=int)
+        text = pl.Series([text]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "").str.replace_all(r"[ \t]+", " ")[0]
+    content = (text.replace(f'{separator} "', f'{separator}"') if '"' in text else text).encode()
+    height, width = _shape(content, separator)
+    check_size(height, width)
+    frame = _parsed(content, separator, width)
+    cells, breaks = pl.concat(frame.get_columns(), rechunk=True), np.zeros(frame.height, int)
+    if frame.height < height:  # Line breaks within quotation marks.
+        breaks = cells.str.count_matches("\n").fill_null(0).to_numpy().reshape(width, -1).sum(axis=0, dtype=int)
     return Cells.of(cells, np.cumsum(breaks + 1) - breaks)
+
+
+def _shape(content: bytes, separator: str) -> tuple[int, int]:
+    """The number of lines, and of cells in the widest."""
+    codes = np.frombuffer(content, np.uint8)
+    ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes))
+    separators = np.searchsorted(np.flatnonzero(codes == ord(separator)), ends)
+    return len(ends), int(np.diff(separators, prepend=0).max()) + 1
 
 
 def _parsed(content: bytes, separator: str, width: int) -> pl.DataFrame:
@@ -53,19 +60,33 @@ def _parsed(content: bytes, separator: str, width: int) -> pl.DataFrame:
 
 
 def _separator(head: str, decimal: str | None) -> str | None:
-    """The one that leaves a number beside another cell on most lines."""
-    tried = {separator: _cells(head, separator) for separator in SEPARATORS if separator in head}
-    if not tried:
+    """The likeliest one, unless the lines are better read whole."""
+    if not (found := _likeliest(head)):
         return None
-    best = max(tried, key=lambda separator: _WEIGHTS.get(separator, 1) * _split_lines(tried[separator]).sum())
-    lines = Cells.of_words([line.strip('"') if line.count('"') == 2 else line for line in head.split("\n")])
-    whole = np.flatnonzero((lines.kind == NUMBER) & ~lines.text.str.contains("^,|,$").fill_null(False).to_numpy()) + 1
-    split = tried[best].lines[_split_lines(tried[best])]
-    if len(whole) < len(split) and not np.isin(split[1:], whole).all():
-        return best
-    if not whole.size:
-        return best
-    return best if _header_splits(tried[best], best, head, whole, split, decimal) else None
+    separator, cells = found
+    whole, split = _whole_lines(head), cells.lines[_split_lines(cells)]
+    if not whole.size or (len(whole) < len(split) and not np.isin(split[1:], whole).all()):
+        return separator
+    return separator if _header_splits(cells, separator, head, whole, split, decimal) else None
+
+
+def _likeliest(head: str) -> tuple[str, Cells] | None:
+    """The separator that leaves a number beside another cell on most lines, and those cells."""
+    best, most = None, -1.0
+    for separator in SEPARATORS:
+        weight, lines = _WEIGHTS.get(separator, 1), sum(separator in line for line in head.split("\n"))
+        if lines and weight * lines > most:
+            cells = _cells(head, separator)
+            if (score := weight * _split_lines(cells).sum()) > most:
+                best, most = (separator, cells), score
+    return best
+
+
+def _whole_lines(head: str) -> Array:
+    """Those that are one number."""
+    lines = [line.strip('"') if line.count('"') == 2 else line for line in head.split("\n")]
+    kinds = Cells.of_words([line if line == line.strip(",") else "" for line in lines]).kind
+    return np.flatnonzero(kinds == NUMBER) + 1
 
 
 def _split_lines(cells: Cells) -> Array:

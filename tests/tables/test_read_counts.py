@@ -105,6 +105,11 @@ def test_percentages_are_not_taken_for_a_sample_of_a_hundred(read):
     ("text", "message"),
     [
         (f"goals,matches¶{TABLE}", "--column and --frequency"),
+        (f"accidents,days¶{TABLE}", "--column and --frequency"),
+        ("hour,count¶0,5¶1,3¶2,1", "--column and --frequency"),
+        ("id,observed¶1,5¶2,3¶3,1", "--column and --frequency"),
+        ("midpoint,frequency¶2.5,5¶7.5,3", "intervals"),
+        ("x,probability¶0,0.5¶1,0.3", "add up to 0.8"),
         (f"days,count¶{TABLE}", "--column and --frequency"),
         (f"days,patients¶{TABLE}", "--column and --frequency"),
         ("cases,count¶0,5¶1,3¶2,1", "--column and --frequency"),
@@ -134,6 +139,7 @@ def test_what_is_ambiguous_or_broken_is_refused(read, text, message):
     ("rows", "discrete", "message"),
     [
         ("0-4,1¶3-8,2", True, "line 3.*overlaps"),
+        ("0-5,1¶5-10,2¶11-15,1", True, "some ranges share"),
         ("0-4,1¶5-9,2", False, "between 4 and 5"),
         ("0,1¶1+,2", False, "line 2"),
     ],

@@ -37,7 +37,8 @@ _BROKEN = (
     r"(?i)^[<>≤≥~≈±=(\[$€£*]*\s*[+-]?[.,]?\d|^[<>≤≥]|^#+([a-z/0]+[!?])?$|^([+-]?(inf|infinity|∞)|n\.?d\.?|bdl|lo[dq])$"
 )
 _ODD_SIGNS = dict(zip("−–\xa0\u202f\u2009’０１２３４５６７８９．，", "--   '0123456789.,", strict=True))
-_EXACT_FORMS = r"(?i)^[+-]?(\d{1,300}/0*[1-9]\d{0,300}|0x[0-9a-f]+\.?[0-9a-f]*p[+-]?\d{1,4})$"
+_NUMERIC = r"^[^A-Za-z]*([0-9][eE][^A-Za-z]*|0[xX].*)?$"
+_EXACT_FORMS = r"^[+-]?([0-9]+/[0-9]+|0[xX][0-9a-fA-F]+\.?[0-9a-fA-F]*[pP][+-]?[0-9]{1,4})$"
 
 
 @dataclass(frozen=True)
@@ -120,51 +121,60 @@ def _decimal_mark(seen: int, points_may_group: bool) -> int | None:
 
 
 def _classified(text: pl.Series) -> tuple[Array, Array, Array]:
-    value, marks = _plain_numbers(text, _POINT)
-    kind = np.where(np.isfinite(value), NUMBER, EMPTY).astype(np.uint8)
-    rest = np.flatnonzero(text.is_not_null().to_numpy() & (kind == EMPTY))
-    if rest.size:
-        words = text.gather(rest)
-        numeric = words.str.contains(r"(?i)^[^a-z]*(\de[^a-z]*|0x.*)?$").to_numpy()
-        value[rest[numeric]], marks[rest[numeric]] = _written_numbers(words.filter(numeric))
-        kind[rest] = NUMBER
-        rest = rest[~np.isfinite(value[rest])]
+    """Each way of writing a number is tried on the cells that the commoner ways have left."""
+    value, marks = _plain_numbers(text)
+    rest = np.flatnonzero(text.is_not_null().to_numpy() & ~np.isfinite(value))
+    left = rest[text.gather(rest).str.contains(_NUMERIC).to_numpy()]
+    for numbers in (_comma_numbers, _typeset_numbers, _exact_numbers):
+        if left.size:
+            value[left], marks[left] = numbers(text.gather(left))
+            left = left[~np.isfinite(value[left])]
+    kind = np.isfinite(value) * np.uint8(NUMBER)
+    if (rest := rest[kind[rest] != NUMBER]).size:
         kind[rest], value[rest], marks[rest] = _other_kinds(text.gather(rest)), np.nan, 0
     return kind, value, marks
 
 
-def _plain_numbers(text: pl.Series, mark: Any) -> tuple[Array, Array]:
-    """Numbers with a decimal point, which stands for `mark`."""
-    value = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    marked = text.str.contains(".", literal=True).fill_null(False).to_numpy()
-    doubtful = text.str.contains(r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$").fill_null(False).to_numpy()
-    return value, (mark * np.where(doubtful, _DOUBTFUL, marked * _DECIMAL)).astype(np.uint8)
+def _plain_numbers(words: pl.Series) -> tuple[Array, Array]:
+    value = words.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    marks = words.str.contains(".", literal=True).fill_null(False).to_numpy() * np.uint8(_DECIMAL)
+    three_places = words.cast(pl.Binary).bin.get(-4, null_on_oob=True).fill_null(0).to_numpy() == ord(".")
+    if (rows := np.flatnonzero(three_places)).size:
+        marks[rows[words.gather(rows).str.contains(r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$").to_numpy()]] = _DOUBTFUL
+    return value, marks
 
 
-def _written_numbers(words: pl.Series) -> tuple[Array, Array]:
-    """Numbers with other signs, decimal commas or marks between thousands; fractions and hexadecimal floats."""
-    if words.is_empty():
-        return np.empty(0), np.empty(0, np.uint8)
+def _comma_numbers(words: pl.Series) -> tuple[Array, Array]:
+    value, marks = _plain_numbers(words.str.replace(",", ".", literal=True))
+    return value, marks * np.where(words.str.contains(",", literal=True), _COMMA, _POINT)
+
+
+def _typeset_numbers(words: pl.Series) -> tuple[Array, Array]:
+    """Numbers with other signs and digits, with marks between thousands, or written as '5 or ="5" to stay text."""
     words = words.str.replace_many(_ODD_SIGNS).str.strip_chars_start("'=").str.strip_chars('"')
     grouping = np.zeros(len(words), np.uint8)
     for mark, flag, others in ((" ", 0, ".,"), ("'", 0, ".,"), (".", _POINT, ","), (",", _COMMA, ".")):
-        group, fraction = rf"[{mark}]\d{{3}}", rf"[{others}]\d*"
-        more = rf"({group})+({fraction})?|{fraction}" if flag else rf"({group})*({fraction})?"
-        grouped = words.str.contains(rf"^[+-]?[1-9]\d{{0,2}}{group}({more})$")
+        group, fraction = f"[{mark}][0-9]{{3}}", f"[{others}][0-9]*"
+        more = f"({group})+({fraction})?|{fraction}" if flag else f"({group})*({fraction})?"
+        grouped = words.str.contains(f"^[+-]?[1-9][0-9]{{0,2}}{group}({more})$")
         if grouped.any():
             words = words.str.replace_all(mark, "", literal=True).zip_with(grouped, words)
             grouping[grouped.to_numpy()] = flag * _THOUSANDS
-    commas = words.str.contains(",", literal=True).to_numpy()
-    value, marks = _plain_numbers(words.str.replace(",", ".", literal=True), np.where(commas, _COMMA, _POINT))
-    exact = words.str.contains(_EXACT_FORMS)
-    value[exact.to_numpy()] = [_exact(word) for word in words.filter(exact)]
+    value, marks = _comma_numbers(words)
     return value, marks | grouping
+
+
+def _exact_numbers(words: pl.Series) -> tuple[Array, Array]:
+    """Fractions and hexadecimal floats."""
+    value, exact = np.full(len(words), np.nan), words.str.contains(_EXACT_FORMS)
+    value[exact.to_numpy()] = [_exact(word) for word in words.filter(exact)]
+    return value, np.zeros(len(words), np.uint8)
 
 
 def _exact(word: str) -> float:
     try:
         return float(Fraction(word)) if "/" in word else float.fromhex(word)
-    except (OverflowError, ValueError):
+    except (ArithmeticError, ValueError):
         return math.nan
 
 

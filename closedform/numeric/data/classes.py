@@ -61,7 +61,9 @@ class Classes:
     def share_ends(self) -> bool:
         """Whether ranges run 0-5, 5-10, and so leave out their upper ends, unlike 0-4, 5-9."""
         pairs = pairwise(self._ordered())
-        return any(one.holds_high is None and one.high == other.low and other.holds_low for one, other in pairs)
+        return any(
+            one.holds_high is None and one.high == other.low < other.high and other.holds_low for one, other in pairs
+        )
 
     def ends(self, discrete: bool) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each class as [lower, upper)."""
@@ -69,17 +71,21 @@ class Classes:
         settled = [replace(one, holds_high=holds) if one.holds_high is None else one for one in self.members]
         bounds: Callable[[Class], tuple[float, float]] = _integers if discrete else _reals
         lower, upper = np.array([bounds(one) for one in settled]).T
-        if not discrete:
-            self._refuse_gaps()
+        self._refuse_gaps(discrete)
         self._refuse_overlaps(lower, upper)
         return lower, upper
 
     def _ordered(self) -> list[Class]:
         return sorted(self.members, key=lambda one: (one.low, one.high))
 
-    def _refuse_gaps(self) -> None:
+    def _refuse_gaps(self, discrete: bool) -> None:
+        shared = self.share_ends
         for one, other in pairwise(self._ordered()):
-            if one.holds_high is None and one.high < other.low and not self.share_ends:
+            if one.holds_high is not None or one.high >= other.low:
+                continue
+            if discrete and shared and other.low == one.high + 1:
+                raise InputError(f"{one.place}: some ranges share their ends and some do not. Write them alike.")
+            if not discrete and not shared:
                 raise InputError(
                     f"{one.place}: a continuous model must know where between {one.high:g} and {other.low:g} this"
                     " class ends. Write the classes as intervals that meet, such as [0, 4.5) and [4.5, 9.5)."

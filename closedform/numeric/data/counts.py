@@ -9,7 +9,7 @@ from closedform.numeric.data.frequencies import frequency_table
 from closedform.numeric.data.margins import without_statistics
 from closedform.numeric.data.results import CountData
 from closedform.numeric.data.table import Column, Table, names, only
-from closedform.numeric.data.titles import Role, counted, quoted, role
+from closedform.numeric.data.titles import CODES, Role, counted, plain, quoted, role
 
 LAYOUTS = ("raw", "frequencies")
 ACROSS_ROWS = 4  # Values, frequencies, and perhaps percentages and expected frequencies.
@@ -37,7 +37,9 @@ def counts_in(
         return frequency_table(table, ends, tallies)
     others = [one for one in _candidates(table, tallies) if one.role not in (Role.SHARE, Role.DERIVED)]
     titled = [one for one in others if one.role is Role.VALUE]
-    return frequency_table(table, [values or only(titled or others, "the values", "Choose with --column")], tallies)
+    if values is None:
+        _check_values(values := only(titled or others, "the values", "Choose with --column"))
+    return frequency_table(table, [values], tallies)
 
 
 def _upright(table: Table) -> Table:
@@ -45,7 +47,9 @@ def _upright(table: Table) -> Table:
     first = table.columns[0]
     if len(table.columns) < 3 or len(table.body) > ACROSS_ROWS or first.kind[-1] != TEXT:
         return table
-    return table.transposed() if set(map(role, table.cells.words(first.positions))) & set(_TALLIES) else table
+    words = sum(one.title[:1].isalpha() and one.role is not Role.DERIVED for one in table.columns[1:])
+    tallied = set(map(role, table.cells.words(first.positions))) & set(_TALLIES)
+    return table.transposed() if tallied and not words else table
 
 
 def _has_classes(column: Column) -> bool:
@@ -56,8 +60,7 @@ def _has_classes(column: Column) -> bool:
 def _candidates(table: Table, taken: Column | None = None) -> list[Column]:
     """The columns of numbers or classes, less those that label the rows, unless there are no others."""
     numeric = [one for one in table.columns if one is not taken and (one.is_numeric or _has_classes(one))]
-    codes = (Role.INDEX, Role.GROUP, Role.FACTOR, Role.NOTE)
-    kept = [one for one in numeric if not (one.role in codes and any(table.titles))]
+    kept = [one for one in numeric if not (one.role in CODES and any(table.titles))]
     return kept or numeric
 
 
@@ -66,9 +69,9 @@ def _frequencies(table: Table, values: Column | None, sure: bool) -> Column | No
     candidates = _candidates(table)
     if titled := [one for one in table.with_role(Role.FREQUENCY) if one is not values and len(table.columns) > 1]:
         return only(titled, "the frequencies", "Choose with --frequency")
-    plain = [one for one in candidates if one.role is not Role.DERIVED]
-    first = values or next(iter([one for one in plain if _has_classes(one)] or plain), None)
-    rest = [one for one in plain if one is not first and one.role not in (Role.LOWER, Role.UPPER)]
+    given = [one for one in candidates if one.role is not Role.DERIVED]
+    first = values or next(iter([one for one in given if _has_classes(one)] or given), None)
+    rest = [one for one in given if one is not first and one.role not in (Role.LOWER, Role.UPPER)]
     tallies = [one for one in rest if one.role is Role.SIZE] or [one for one in rest if one.role is Role.SHARE]
     if sure or (first and rest and (_has_classes(first) or first.role is Role.LOWER)):
         return only(tallies or rest, "the frequencies", "Choose with --frequency")
@@ -83,26 +86,44 @@ def _frequencies(table: Table, values: Column | None, sure: bool) -> Column | No
 def _are_values(column: Column) -> bool:
     """Unlike the numbers of plots or days, which seldom start at 0."""
     titled = column.role in (Role.VALUE, Role.SIZE) or column.title.lower() in ("x", "k", "y", "class")
-    return titled or (column.values.size > 0 and column.values.min() == 0)
+    timed = column.role is Role.CONDITION or column.title == "t"
+    return titled or (not timed and column.values.size > 0 and column.values.min() == 0)
 
 
 def _raw_columns(table: Table) -> list[Column]:
     candidates = _candidates(table)
     if len(table.body) == 1 and not any(table.titles):
         return candidates
-    titled = [one for one in candidates if one.role is Role.VALUE]
-    alone = len(titled) == 1 and titled[0].distinct < titled[0].filled.sum() and not table.with_role(*_TALLIES)
-    column = only(titled if alone else candidates, "the observations", _SETTLE)
+    column = only(candidates, "the observations", _SETTLE)
     for other in table.columns:
-        if other is not column and other.values.size and not other.values[0] and _may_be_values(other, column):
-            raise InputError(f"{quoted(other.name)} could number the rows or hold values. {_SETTLE}.")
+        if other is not column and other.is_numeric and (_may_be_values(other, column) or _is_listing(column)):
+            raise InputError(f"{names([column, other])} could be a frequency table, or label raw values. {_SETTLE}.")
     return [column]
 
 
-def _may_be_values(index: Column, column: Column) -> bool:
-    """Whether a column that was taken for labels and starts at 0 could be what `column` counts."""
-    spelled_out = index.title and index.title.lower().rstrip("s") != index.title.lower()
-    return column.role is Role.SIZE and bool(spelled_out or not index.counts_rows) and index.distinct == len(index.kind)
+def _is_listing(column: Column) -> bool:
+    """Whether it lists values from 0 or 1 up, each once."""
+    return len(column.values) > 1 and column.values[0] in (0, 1) and bool((np.diff(column.values) > 0).all())
+
+
+def _may_be_values(labels: Column, column: Column) -> bool:
+    """Whether a column that was taken for labels could be what is counted: Days, unlike Day, or 0, 1, 5."""
+    skips = not labels.counts_rows and column.role is Role.SIZE and 0 in labels.values[:1]
+    return _is_listing(labels) and (_is_plural(labels) or skips)
+
+
+def _is_plural(column: Column) -> bool:
+    return plain(column.title).endswith("s")
+
+
+def _check_values(column: Column) -> None:
+    if column.title and column.role in CODES and not _is_plural(column) and not _has_classes(column):
+        raise InputError(f"{quoted(column.name)} could label the rows or hold the values. {_SETTLE}.")
+    if column.role is Role.BIN and not _has_classes(column) and (np.diff(column.values) != 1).any():
+        raise InputError(
+            f"{quoted(column.name)} seems to mark each class by one point. Write the classes as intervals such as"
+            " [0, 5), or give it with --column if these are exact values."
+        )
 
 
 def _raw(table: Table, columns: list[Column]) -> CountData:

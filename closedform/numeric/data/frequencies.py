@@ -14,6 +14,8 @@ from closedform.numeric.data.results import CountData
 from closedform.numeric.data.table import Column, Table, names
 from closedform.numeric.data.titles import Role, counted, quoted
 
+ROUNDED_SHARES = 0.03  # Whole percentages may add up to 97 or 103.
+
 
 def frequency_table(table: Table, columns: Sequence[Column], tallies: Column) -> CountData:
     """`columns` has the values or classes, or else the lower and the upper ends."""
@@ -43,7 +45,7 @@ def frequency_table(table: Table, columns: Sequence[Column], tallies: Column) ->
 def _frequencies(table: Table, column: Column) -> Array:
     values = table.numbers([column])[:, 0]
     total = np.nansum(values)
-    shares = column.role is Role.SHARE or "%" in column.title or math.isclose(total, 1, abs_tol=0.01)
+    shares = column.role is Role.SHARE or "%" in column.title or math.isclose(total, 1, rel_tol=ROUNDED_SHARES)
     wrong = (values < 0) | ((values % 1 > 0) & (not shares))
     if wrong.any():
         position = column.positions[wrong.argmax()]
@@ -51,7 +53,9 @@ def _frequencies(table: Table, column: Column) -> Array:
             f"{table.place(position, column)}: a frequency is a whole number from 0 up, unlike"
             f" {table.cells.word(position)}. If 1.234 is above a thousand, give --decimal comma."
         )
-    return values / total if shares and total else values  # Percentages are no sample of 100.
+    if shares and not any(math.isclose(total, whole, rel_tol=ROUNDED_SHARES) for whole in (1, 100)):
+        raise InputError(f"the shares in {quoted(column.name)} add up to {total:g}, which is neither 1 nor 100.")
+    return values / total if shares else values  # Percentages are no sample of 100.
 
 
 def _check_known(table: Table, column: Column, rows: Array) -> None:

@@ -22,7 +22,7 @@ class Labels:
 
 def labels_in(table: Table, column: Column, needed: Array, chosen: bool) -> Labels:
     """`needed` marks the rows with a value. In a column that the user has `chosen`, NA is a name, and so is aa."""
-    text = table.cells.text.gather(column.positions)
+    text = table.cells.text.gather(column.positions).scatter(np.flatnonzero((column.kind == MISSING) & ~needed), None)
     spellings = text.drop_nulls().unique(maintain_order=True).to_list()
     codes = text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
     uses, remarks = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:], []

@@ -2,24 +2,28 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile
 
 import numpy as np
 
 from closedform.formula.errors import InputError
-from closedform.numeric.data.cells import EMPTY, MISSING, NUMBER, TEXT, Array
+from closedform.numeric.data.cells import EMPTY, MISSING, NUMBER, TEXT
 from closedform.numeric.data.table import Column, Table
-from closedform.numeric.data.titles import Role, listed, quoted, role
+from closedform.numeric.data.titles import STATISTICS, Role, listed, quoted, role
 
 MOST_NOTES = 200  # Lines below a table.
+MOST_STATISTICS = 4  # Rows at the foot, such as n, sum, mean and sd.
+SAME = 1e-9  # A sum that a spreadsheet shows is this close to ours.
+ROUNDED = 0.03  # A mean is rounded by less than this share of the range over √n.
+MOST_PLACES = 7  # A mean is told from measurements with fewer places than this by having two more.
 SMALL_COUNT = 100  # A last count below this can well be the sum of the others by chance.
 SENTENCE_WORDS = 4  # "Not measured" and "below detection limit" stand for values; longer text is a note.
 _NOTE = re.compile(r"(?i)[*†`]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
 _TOTAL = (
-    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|mean|average|avg|median|mittelwert|moyenne"
+    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|pooled|combined|all(?: labs| groups| laboratories)?|mean|average|avg|median|mittelwert|moyenne"
     r"|variance|std?\.? ?dev|standard (?:deviation|error)"
 )
 _STATISTIC = rf"(?i)^(?:(?:grand|overall|lab|group|column|sample) )?(?:{_TOTAL})(?: ?\(.*\)| of .*| value)?[:.]?$"
-_STATISTICS = (Role.SE, Role.SD, Role.VARIANCE, Role.MEAN, Role.SIZE, Role.DERIVED)
 
 
 def without_notes(table: Table) -> Table:
@@ -37,6 +41,10 @@ def without_repeated_header(table: Table) -> Table:
         rows = rows[(table.cells.text.gather(column.positions[rows]).fill_null("") == column.title).to_numpy()]
     if not rows.size or not any(table.titles):
         return table
+    for row in rows[rows > 0]:
+        line, before = (table.cells.line(position) for position in table.body[[row, row - 1], 0])
+        if line > before + 1 or not (table.cells.kind[table.body[row - 1]] == NUMBER).any():
+            raise InputError(f"{table.row_word} {line} starts a second table. Keep one, or join them with no gap.")
     left_out = (*table.left_out, f"the header again on {table.row_word} {table.cells.line(table.body[rows[0], 0])}")
     return replace(table, body=np.delete(table.body, rows, axis=0), left_out=left_out)
 
@@ -46,9 +54,12 @@ def without_statistics(table: Table, group: Column | None = None) -> Table:
     end = _start_of_statistics(table)
     labels = [_label(table, row) for row in range(end, len(table.body))]
     table = _ending_at(table, end, listed(labels))
-    for column in table.columns[:2]:
-        if (group is None or column.number != group.number) and column.role is not Role.NOTE:
-            _refuse_statistics(table, column)
+    for index, column in enumerate(table.columns):
+        if group is None or column.number != group.number:
+            if index < 2 and column.role is not Role.NOTE:
+                _refuse_statistics(table, column)
+            if len(table.columns) > 1 and column.role is Role.INDEX and (column.title or index == 0):
+                _refuse_unnumbered(table, column)
     _refuse_unlabelled_statistics(table)
     return table
 
@@ -88,15 +99,15 @@ def _start_of_statistics(table: Table) -> int:
     labels: list[str] = []
     for row in range(len(table.body) - 1, 0, -1):
         label = _label(table, row)
-        if label in labels or not label or not (role(label) in _STATISTICS or re.match(_STATISTIC, label)):
+        if label in labels or not label or not (role(label) in STATISTICS or re.match(_STATISTIC, label)):
             break
         labels.insert(0, label)
     above = replace(table, body=table.body[: len(table.body) - len(labels)])
     first = above.columns[0]
     labels = labels[sum(label in above.cells.text.gather(first.positions) for label in labels) :]
-    if not (first.is_numeric or not first.filled.any() or any(role(label) is Role.MEAN for label in labels)):
-        while labels and not re.match(_STATISTIC, labels[0]):
-            labels.pop(0)
+    if first.filled.any() and not first.is_numeric:
+        leading = (Role.SIZE, Role.DERIVED) if Role.MEAN in map(role, labels) else ()
+        labels = list(dropwhile(lambda label: not re.match(_STATISTIC, label) and role(label) not in leading, labels))
     return len(table.body) - len(labels)
 
 
@@ -110,31 +121,54 @@ def _refuse_statistics(table: Table, column: Column) -> None:
         )
 
 
+def _refuse_unnumbered(table: Table, column: Column) -> None:
+    """Among runs 1, 2, 3, a row labelled Target is something else. So is one labelled in any other language."""
+    words = column.positions[column.kind == TEXT]
+    words = words[~table.cells.text.gather(words).str.contains("[0-9]").to_numpy()]
+    if 0 < len(words) <= column.filled.sum() / 2 and (column.title or column.is_numeric) and column.is_whole:
+        raise InputError(
+            f"{table.place(words[0], column)}: {quoted(table.cells.word(words[0]))} is not numbered like the other"
+            " rows. Number the row if it holds data, and remove it if not."
+        )
+
+
 def _refuse_unlabelled_statistics(table: Table) -> None:
-    """A last row, or the first of a few after a gap, that has the sum or mean of every column above it."""
+    """A row near the foot that has the sum, or the mean, of every column above it."""
     columns = [column for column in table.columns if column.is_numeric and column.role is not Role.INDEX]
-    for row in range(max(len(table.body) - 4, 3), len(table.body)) if columns else ():
-        if any(column.kind[row] > MISSING for column in table.columns if column not in columns):
+    labels = [column for column in table.columns if column not in columns and column.role is not Role.NOTE]
+    for row in range(max(len(table.body) - MOST_STATISTICS, 3), len(table.body)) if columns else ():
+        if any(column.kind[row] > MISSING for column in labels) or any(one.kind[row] != NUMBER for one in columns):
             continue
-        values = table.cells.value[np.column_stack([column.positions[: row + 1] for column in columns])]
-        if name := _statistic_of(values[:-1], values[-1], _follows_gap(table, row)):
+        found = {_statistic_of(columns[0], row)}
+        found |= {_statistic_of(column, row) for column in columns[1:] if None not in found}
+        names = {one and one[0] for one in found}
+        if (
+            len(names) == 1
+            and None not in names
+            and (any(one and one[1] for one in found) or _stands_apart(table, row))
+        ):
             raise InputError(
-                f"{table.row_word} {table.cells.line(table.body[row, 0])} has the {name} of each column above it."
-                " Remove it, or label it Total or Mean in a first column."
+                f"{table.row_word} {table.cells.line(table.body[row, 0])} has the {names.pop()} of each column above"
+                " it. Remove it, or label it Total or Mean in a first column."
             )
 
 
-def _far_above(above: Array, last: Array) -> bool:
-    small_counts = last.size == 1 and last[0] in range(SMALL_COUNT)
-    return bool((last > 2 * np.nanmax(above, axis=0)).all()) and not small_counts
+def _stands_apart(table: Table, row: int) -> bool:
+    first = table.columns[0]
+    return _follows_gap(table, row) or bool(first.role is Role.INDEX and first.filled[:row].all() > first.filled[row])
 
 
-def _statistic_of(above: Array, last: Array, apart: bool) -> str | None:
-    """Short decimals meet their mean, and counts their sum, by chance; such a row must also stand apart."""
+def _statistic_of(column: Column, row: int) -> tuple[str, bool] | None:
+    """Which statistic of the cells above this one is, and whether that is beyond chance."""
+    count = np.count_nonzero(column.kind[:row] == NUMBER)
+    above, last = column.values[:count], column.values[count]
+    if count < 2:
+        return None
     with np.errstate(all="ignore"):
-        sums, sizes = np.nansum(above, axis=0), np.isfinite(above).sum(axis=0)
-        spreads = np.nansum(abs(above - sums / sizes), axis=0) / sizes
-        if (abs(last - sums) <= 1e-9 * abs(sums)).all() and (apart or _far_above(above, last)):
-            return "sum"
-        longer = (np.round(last, 6) != last).any() and np.array_equal(np.round(above, 5), above, equal_nan=True)
-        return "mean" if (apart or longer) and (abs(last - sums / sizes) < 0.03 * spreads).all() else None
+        if abs(last - above.sum()) <= SAME * abs(last):
+            return "sum", bool(last > 2 * above.max() and not (column.is_whole and last < SMALL_COUNT))
+        error = abs(last - above.mean())
+        if (column.is_whole and last < SMALL_COUNT) or not error < ROUNDED * np.ptp(above) / np.sqrt(count):
+            return None
+        places = next((places for places in range(MOST_PLACES) if (above.round(places) == above).all()), None)
+        return "mean", bool(places is not None and last.round(places + 1) != last and error < 10.0 ** -(places + 2))

@@ -1,5 +1,6 @@
 """Groups given by their size, mean and spread."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import NUMBER, Array
 from closedform.numeric.data.results import GroupData
 from closedform.numeric.data.table import Column, Table, only
-from closedform.numeric.data.titles import Role, counted, plain, quoted, role, tidy, unit
+from closedform.numeric.data.titles import ALTERING, Role, counted, plain, quoted, role, tidy, unit
 
 SPREADS = {Role.VARIANCE: "variance", Role.SD: "standard deviation", Role.SE: "standard error"}
 ROUNDING = 2  # A printed variance, sd and standard error agree within this factor, however they were rounded.
@@ -36,6 +37,9 @@ def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> 
     rows = np.any([column.filled for column in used], axis=0)
     n, centres, spreads_given = table.numbers(used, rows, labels)[rows].T
     _check_agreement(table, spreads, rows, n)
+    if labels and labels.filled.any() and not labels.filled[rows][-1] and n[-1] == n[:-1].sum():
+        place = table.place(labels.positions[rows][-1], labels)
+        raise InputError(f"{place}: this row seems to sum up the others. Label it Total, or name its group.")
     names = _names(table, labels, rows)
     skipped = len(used) * int(np.count_nonzero(~rows))
     layout = (
@@ -56,6 +60,8 @@ def _sd(column: Column, values: Array, n: Array) -> Array:
 
 
 def _check_units(mean: Column, spread: Column) -> None:
+    if re.search(rf"[(\[].*\b({ALTERING}|k|n(?=[)\]]))\b", spread.title):
+        raise InputError(f"{quoted(spread.title)} may not be that of single values, with divisor n - 1. {_TITLES}.")
     relative = "%" in spread.title and "%" not in mean.title
     units = {unit(mean.title), unit(spread.title)} - {""}
     if relative or (len(units) > 1 and spread.role is not Role.VARIANCE):

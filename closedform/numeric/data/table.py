@@ -122,7 +122,7 @@ class Table:
         """How the table was understood, in words."""
         commas = self.decimal == "comma" or any(self.cells.comma_is_decimal(one.positions) for one in used)
         origin = ", ".join([*self.origin, *["decimal commas"] * commas])
-        unused = [one for one in self.columns if one not in used]
+        unused = sorted(set(self.columns) - set(used), key=lambda column: column.number)
         ignored = [f"column{'s' * (len(unused) > 1)} {names(unused)}"] * bool(unused) + list(self.left_out)
         sentences = [f"Read as {layout}" + f" ({origin})" * bool(origin), *remarks]
         sentences += [f"Ignored: {'; '.join(ignored)}"] * bool(ignored)

@@ -5,7 +5,9 @@ import unicodedata
 from enum import Enum
 from functools import lru_cache
 
-_QUALIFIER = r"(?!(?:pop|population|rel|relative|pooled|log|geometric|geo|mean|of|error|p)\b)[^\W\d]+"
+# Words that make a statistic another one.
+ALTERING = r"pop\w*|rel|relative|pooled|log|geo\w*|mean|of|error|p|squared|twice|expanded|percent|pct|between"
+_QUALIFIER = rf"(?!(?:{ALTERING})\b)[^\W\d]+"
 _UNIT = r"[fpnµμumcdkMG]?(?:g|m|s|l|L|mol|M|V|A|W|J|Pa|Hz|K|N|Bq|Gy|eV|Ω)|ppm|ppb|ppt|%|°[CF]?|min|h|IU|U|units?|wt ?%"
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{_UNIT})[23²³]?(?:[/·* ].{{1,10}})?")
 _UNIT_SUFFIX = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]|(?:,|\s/|\sin)\s+((?:{_UNIT})(?:/\S+)?)$")
@@ -24,9 +26,9 @@ class Role(Enum):
     """Each value matches a whole title, in lower case and without its unit. The first that matches counts."""
 
     SE = _qualified("se|sem|s e|s e m|(?:std|st|standard) ?err(?:or)?(?: of(?: the)? mean)?|standardfehler")
-    SD = "s|sigma|σ|" + _qualified("sd|s d|std|(?:std?|standard) ?dev(?:iation)?|standardabweichung|écart type")
-    VARIANCE = "s ?2|sigma ?2|σ2|" + _qualified("var|variance|varianz|varianza")
-    MEAN = "x ?bar|x̄|ȳ|y ?bar|" + _qualified("mean|average|avg|mittelwert|moyenne|media|promedio")
+    SD = "s|s ?i|sigma|σ|" + _qualified("sd|s d|std|(?:std?|standard) ?dev(?:iation)?|standardabweichung|écart type")
+    VARIANCE = "s ?i?2|sd2|sd? squared|sigma ?2|σ2|" + _qualified("var|variance|varianz|varianza")
+    MEAN = "x ?bar(?: i)?|x̄|ȳ|y ?bar|" + _qualified("mean|average|avg|mittelwert|moyenne|media|promedio")
     SIZE = (
         r"n ?i?|(?:sample |group )?size|nobs|reps|replicates|num|number|(?:\w+ )?counts?|anzahl"
         r"|(?:n|no|num|number|#) (?:of .+|obs\w*|rep\w*|samples|values|measurements|results)"
@@ -37,7 +39,7 @@ class Role(Enum):
     )
     SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|percent|percentage|share|%"
     DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd|\d+%"
-    UNCERTAINTY = r"(?:\w+ )?(?:uncertainty|unc|error|err)|±|\+/"
+    UNCERTAINTY = r"(?:.+ )?(?:uncertainty|unc|error|err)|±|\+/"
     GROUP = _numbered("lab|labor|laboratory|laboratorie|laboratoire|laboratorio|group|grp|gruppe|groupe|grupo")
     FACTOR = _numbered(
         "site|method|instrument|device|machine|operator|analyst|batch|treatment|study|source|cent(?:er|re)"
@@ -53,15 +55,25 @@ class Role(Enum):
         r"|conc|concentration|wert|messwert|valeur|valor"
     )
     NOTE = r"(?:note|comment|remark|flag)s?|status|bemerkung"
+    FLAG = r"(?:ex|in)cluded?|omit(?:ted)?|valid|use|outlier|reject(?:ed)?"
+    CONDITION = (
+        r"time|hours?|minutes?|seconds?|temp|temperature|humidity|pressure|diff|difference|ratio|bias|z ?score"
+        r"|mu ?0|target|nominal|(?:reference|certified|assigned|true) value"
+    )
+    BIN = r"bins?|(?:class |bin )?(?:mid|mid ?point)|(?:class|bin) (?:centre|center|mark)"
     LOWER = r"from|(?:lower|low|left)(?: (?:bound|limit|edge|end))?|start|lo"
     UPPER = r"to|(?:upper|high|right)(?: (?:bound|limit|edge|end))?|end|hi"
+
+
+STATISTICS = (Role.MEAN, Role.SIZE, Role.DERIVED, Role.UNCERTAINTY, Role.VARIANCE, Role.SD, Role.SE)
+CODES = (Role.INDEX, Role.GROUP, Role.FACTOR, Role.QUANTITY, Role.NOTE, Role.FLAG)
 
 
 @lru_cache(maxsize=4096)
 def plain(title: str) -> str:
     """In lower case, without a unit or punctuation."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", _UNIT_SUFFIX.sub("", title) or title)
-    return " ".join(re.sub(r"[-_.:^*()\[\]]", " ", spaced.lower().replace("²", "2")).split())
+    return " ".join(re.sub(r"[-_.:^*()\[\]]", " ", spaced.lower().replace("²", "2").replace("^2", "2")).split())
 
 
 @lru_cache(maxsize=4096)
