@@ -28,7 +28,6 @@ def common_mean_study_figure(study: CommonMeanStudy) -> Figure:
             axes.set(xlabel="true mean", ylabel=label, ylim=(-0.03, 1.03))
             axes.set_title(plain(study.caption(curves[0][0].setting)), loc="left", fontsize="medium")
             axes.legend(frameon=False, fontsize="small")
-    figure.supxlabel("Vertical bars are ± 2 Monte Carlo errors.", fontsize="small", color=GREY)
     return figure
 
 

@@ -29,7 +29,9 @@ def hellinger_study_figure(study: HellingerStudy) -> Figure:
 def _sample(axes: Axes, fits: list[Fit], names: list[str]) -> None:
     sample = fits[0].histogram
     places = np.arange(sample.counts.size)
-    axes.bar(places, sample.proportions, color=FAINT_GREY, label=f"a sample of {sample.n:.0f}")
+    axes.bar(
+        places, sample.proportions, color=FAINT_GREY, label=f"a sample of {sample.n:,.0f}, fitted at h = {fits[0].h:g}"
+    )
     for found, name, colour, marker in zip(fits, names, (BLUE, RED), "os", strict=False):
         values = ", ".join(f"{key} = {value:.3g}" for key, value in found.params.items())
         label = plain(f"{name} ({values})" if values else name)
@@ -58,7 +60,7 @@ def _bars(axes: Axes, study: HellingerStudy, population: str) -> None:
         means, errors = [entry.mean for entry in entries], [2 * entry.error for entry in entries]
         axes.bar(places, means, width, yerr=errors, color=str(grey), ecolor=RED, label=f"h = {h:g}")
     label_places(axes, [f"{n:,}" for n in study.levels("n")])
-    axes.set(xlabel="n", ylabel=f"mean {plain(quantity)}, ± 2 Monte Carlo errors")
+    axes.set(xlabel="n", ylabel=f"mean {plain(quantity)}")
     if second:
         _decisions(axes, study.analysis.alpha, first, *second)
     axes.legend(frameon=False, fontsize="small", loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0)

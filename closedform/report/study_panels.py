@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from closedform.report.figures import new_figure
+from closedform.report.figures import GREY, new_figure
 
 T = TypeVar("T")
 
@@ -19,6 +19,7 @@ def figure_of_rows(subjects: Sequence[T], columns: int) -> tuple[Figure, list[tu
     """A figure, and each subject with its panels. If there are too many, the figure says that it has only the first."""
     shown = subjects[:MOST_ROWS]
     figure = new_figure(len(shown), columns)
+    figure.supxlabel("Error bars are ± 2 Monte Carlo standard errors.", fontsize="small", color=GREY)
     if len(shown) < len(subjects):
         figure.suptitle(f"The first {len(shown)} of {len(subjects)} rows")
     return figure, [(subject, figure.axes[row * columns : (row + 1) * columns]) for row, subject in enumerate(shown)]

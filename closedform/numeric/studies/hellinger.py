@@ -1,6 +1,6 @@
 """Penalized Hellinger fits, tests and choices between two models, on samples drawn from known populations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import product
@@ -33,6 +33,7 @@ BOUNDARY_NOTE = (
     "The means include fits on a boundary. A parameter that runs off without limit, or is not determined, then has"
     " an arbitrary value, and so has its mean. Distances and decisions are not affected."
 )
+NO_HI_NOTE = "A sample has no HI if its two fits cannot be told apart, so that Γ may be 0. It then counts as undecided."
 
 Quantities = Iterator[tuple[str, Any]]
 
@@ -149,7 +150,11 @@ class HellingerStudy(Study):
 
 
 def _edges(cells: Histogram) -> str:
-    return ", ".join(f"{edge:.15g}" for edge in cells.edges)
+    """Four or more consecutive whole numbers are written as a range, as on the command line."""
+    edges = cells.edges
+    runs = np.split(edges, np.flatnonzero((np.diff(edges) != 1) | (edges[1:] != np.floor(edges[1:]))) + 1)
+    texts = ([f"{edge + 0:.15g}" for edge in run] for run in runs)
+    return ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 3 else ", ".join(run) for run in texts)
 
 
 def simulate_hellinger(
@@ -190,9 +195,8 @@ def simulate_hellinger(
     limits = _limits(sources, penalties, analysis)
     examples = {source.name: _example(source, sizes, penalties, analysis, seed) for source in sources}
     experiments = [_Experiment(source, size, penalties, analysis) for source, size in product(sources, sizes)]
-    notes = tuple(_notes(examples, analysis))
     entries = _with_limits(replicate(experiments, replications, seed, executor, progress), limits)
-    notes += (BOUNDARY_NOTE,) * any(entry.quantity.endswith(BOUNDARY) for entry in entries)
+    notes = tuple(_notes(entries, replications, examples.values(), analysis))
     named = {source.name: source for source in sources}
     return HellingerStudy(entries, int(replications), int(seed), named, analysis, examples, notes=notes)
 
@@ -236,11 +240,13 @@ def _example(
     return analysis.fits(experiment.samples(generator(seed, f"example of {experiment.stream}")), penalties[-1])
 
 
-def _notes(examples: dict[str, list[Fit]], analysis: Analysis) -> Iterator[str]:
-    """Why `select` gives no HI, if that is so for a whole population. Asking also builds the kernels, once."""
-    if len(analysis.models) == 2:
+def _notes(
+    entries: Sequence[Entry], replications: int, examples: Iterable[list[Fit]], analysis: Analysis
+) -> Iterator[str]:
+    if any(entry.quantity.endswith(BOUNDARY) for entry in entries):
+        yield BOUNDARY_NOTE
+    if any(entry.quantity == "HI" and entry.count < replications for entry in entries):
+        yield NO_HI_NOTE
         first, second = analysis.models.values()
-        choices = (
-            select(one.histogram, first, second, h=one.h, cells=analysis.gamma_cells) for one, _ in examples.values()
-        )
-        yield from dict.fromkeys(filter(None, (choice.note for choice in choices)))
+        choices = (select(one.histogram, first, second, h=one.h) for one, _ in examples)
+        yield from dict.fromkeys(choice.note for choice in choices if choice.relation in ("same", "nested"))

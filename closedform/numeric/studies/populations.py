@@ -1,6 +1,6 @@
 """The populations of a Hellinger study: their names and cells, and the mixture equally far from two models."""
 
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,10 +51,11 @@ def _short(law: Distribution) -> str:
 
 def populations_of(given: Any, edges: ArrayLike | None) -> tuple[Population, ...]:
     """One population, a list of them, or a mapping from names to them."""
-    sources = listed(given.values() if isinstance(given, Mapping) else given, "populations", _source)
+    named = dict(given.items()) if hasattr(given, "items") else {}
+    sources = listed(named.values() or given, "populations", _source)
     unnamed = (str(s) if isinstance(s, Distribution) else f"population {i}" for i, s in enumerate(sources, 1))
-    names = list(map(str, given) if isinstance(given, Mapping) else unnamed)
-    if twice := [name for name in names if names.count(name) > 1]:
+    names = list(map(str, named) if named else unnamed)
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The population {twice[0]!r} is given twice.")
     return tuple(_population(name, source, edges) for name, source in zip(names, sources, strict=True))
 
