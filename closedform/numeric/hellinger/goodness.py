@@ -21,6 +21,10 @@ COUNT_PER_ROOT_DF = 6  # The cells' biases add up like df, and the statistic's s
 REPLICATIONS = 999
 
 
+class Untestable(InputError):
+    """The data can be fitted, but leave nothing to test."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class GoodnessOfFit:
     """`method` says what gave the p-value: "chi2", "bootstrap", or "support" for a count that the model rules out.
@@ -99,7 +103,7 @@ def chi2_pvalue(statistic: Array, df: int) -> Array:
 def degrees_of_freedom(fitted: Fit) -> int:
     model = fitted.cell_model
     if model.df < 1:
-        raise InputError(
+        raise Untestable(
             f"{fitted.model} reaches {model.reached.sum()} cells, which leaves no degree of freedom to test."
         )
     return model.df

@@ -5,7 +5,6 @@ from scipy import special
 
 from closedform.derive.hellinger.cells import components
 from closedform.families import Distribution
-from closedform.numeric.hellinger.cell_model import CellModel
 from closedform.numeric.hellinger.fitting import Fit, fit_on
 from closedform.numeric.hellinger.histogram import Array, Histogram
 
@@ -16,7 +15,9 @@ SAMPLING_LEVEL = 0.01  # A common member is ruled out at this level.
 MET = 1e-10  # The squared distance between two √q that count as one.
 POINT_MASS = 1e-3  # Most models share a limit with all but this much in one cell, and that is no overlap.
 MEETING_STEPS = 25  # A member on a boundary comes one e-fold nearer with each.
+PROGRESS, PATIENCE = 0.8, 3  # Members that will meet shrink their squared gap to this share within so many steps.
 LONGEST_STEP = 2.0  # In any coordinate.
+DAMPING = 0.5  # Times the squared gap. With more, models that cross at a small angle stall.
 LEAST_DAMPING = 1e-14  # Holds a parameter still that no longer moves the model.
 
 
@@ -48,51 +49,74 @@ def _probes(fitted: Fit) -> Array:
 def may_coincide(one: Fit, other: Fit) -> Array:
     """For each sample, whether the two models share a member that lies within sampling error of both fits.
 
-    If both tend to it, 4n Σ(√q - √shared)² is at most χ² with as many degrees of freedom as the model has parameters.
+    If both tend to it, 4n Σ(√q - √shared)² is for each fit at most χ², with a degree of freedom for each parameter.
     """
-    fits, n = (one, other), np.ravel(one.histogram.n)
-    found, counts = np.zeros(len(n), bool), [fitted.cell_model.k for fitted in fits]
-    if all(counts) and all(is_regular(fitted.model) for fitted in fits):
-        reach = special.chdtri(max(counts), SAMPLING_LEVEL) / (4 * n)
-        roots = np.sqrt([fitted.probabilities.reshape(len(n), -1) for fitted in fits])
-        near = np.flatnonzero(_squared(roots[0] - roots[1]) < 4 * reach)
-        starts = np.hstack([fitted._u[near] for fitted in fits])
+    n, counts = np.ravel(one.histogram.n), [fitted.cell_model.k for fitted in (one, other)]
+    met = np.zeros(len(n), bool)
+    if all(counts):
         with np.errstate(all="ignore"):
-            found[near] = _meet(one.cell_model, other.cell_model, starts, roots[:, near], reach[near])
-    return found.reshape(np.shape(one.distance))
+            met = _meet(_Walker(one), _Walker(other), special.chdtri(sum(counts), SAMPLING_LEVEL) / (4 * n))
+    return met.reshape(np.shape(one.distance))
+
+
+class _Walker:
+    """A member of the model for each sample, which starts at the fit.
+
+    It stays there if the fit is on a boundary or is not regular, since its derivatives then say nothing.
+    """
+
+    def __init__(self, fitted: Fit) -> None:
+        self.model = fitted.cell_model
+        self.u = fitted._u.reshape(-1, self.model.k).copy()
+        self.origin = np.sqrt(fitted.probabilities).reshape(len(self.u), -1)
+        self.roots = self.origin.copy()
+        self.moves = np.logical_not(np.ravel(fitted.on_boundary)) & is_regular(fitted.model)
+
+    def tangents(self, rows: Array) -> Array:
+        """The Jacobian of √q."""
+        tangents, moving = np.zeros((len(rows), self.model.cells, self.model.k)), self.moves[rows]
+        if moving.any():
+            q, dq, _ = self.model.derivatives(self.u[rows[moving]])
+            tangents[moving] = np.nan_to_num(dq / (2 * np.sqrt(q))[..., None], posinf=0, neginf=0)
+        return tangents
+
+    def move(self, rows: Array, steps: Array) -> None:
+        self.u[rows] += steps
+        if len(rows := rows[self.moves[rows]]):
+            self.roots[rows] = np.sqrt(self.model.at(self.u[rows]))
+
+    def strayed(self, rows: Array) -> Array:
+        return _squared(self.roots[rows] - self.origin[rows])
 
 
 def _squared(vectors: Array) -> Array:
     return (vectors**2).sum(-1)
 
 
-def _meet(first: CellModel, second: CellModel, u: Array, origins: Array, reach: Array) -> Array:
-    """Move the two members in each row of u towards each other, until they meet or one is out of reach."""
-    met, active = np.zeros(len(u), bool), np.arange(len(u))
+def _meet(first: _Walker, second: _Walker, reach: Array) -> Array:
+    """Move each sample's two members towards each other, until they meet, stall or get out of reach."""
+    met, rows, before = np.zeros(len(reach), bool), np.arange(len(reach)), np.tile(4 * reach, (PATIENCE, 1))
+    touching = np.where(first.moves & second.moves, MET, RIDGE_ERROR)
     for _ in range(MEETING_STEPS):
-        if not len(active):
+        apart = _squared(gap := second.roots[rows] - first.roots[rows])
+        within = np.maximum(first.strayed(rows), second.strayed(rows)) < reach[rows]
+        within &= first.roots[rows].max(-1) ** 2 < 1 - POINT_MASS
+        met[rows] = within & (apart < touching[rows])
+        going = within & ~met[rows] & (apart < PROGRESS * before[0])
+        if not going.any():
             break
-        roots, tangents = zip(_local(first, u[active, : first.k]), _local(second, u[active, first.k :]), strict=True)
-        gap = roots[1] - roots[0]
-        within = (_squared(np.array(roots) - origins[:, active]) < reach[active]).all(0)
-        within &= roots[0].max(-1) ** 2 < 1 - POINT_MASS
-        met[active] = within & (_squared(gap) < MET)
-        going = within & ~met[active] & np.isfinite(np.concatenate(tangents, -1)).all((1, 2))
-        active = active[going]
-        u[active] += _step(tangents[0][going], tangents[1][going], gap[going])
+        rows, before = rows[going], np.vstack([before[1:], apart])[:, going]
+        steps = _step(first.tangents(rows), second.tangents(rows), gap[going])
+        first.move(rows, steps[:, : first.model.k])
+        second.move(rows, steps[:, first.model.k :])
     return met
-
-
-def _local(model: CellModel, u: Array) -> tuple[Array, Array]:
-    """√q and its Jacobian."""
-    q, dq, _ = model.derivatives(u)
-    return np.sqrt(model.at(u)), dq / (2 * np.sqrt(q))[..., None]
 
 
 def _step(first: Array, second: Array, gap: Array) -> Array:
     """Levenberg and Marquardt's, damped by how far each model moves, so that it finds a near common member."""
-    both, k = np.concatenate([first, -second], -1), first.shape[-1]
-    normal, own = both.swapaxes(1, 2) @ both, np.arange(both.shape[-1]) < k
-    damping = _squared(gap)[:, None, None] * normal * (own[:, None] == own) + LEAST_DAMPING * np.eye(len(own))
-    step = (np.linalg.pinv(normal + damping, hermitian=True) @ both.swapaxes(1, 2) @ gap[..., None])[..., 0]
+    both = np.concatenate([first, -second], -1).swapaxes(1, 2)
+    normal, own = both @ both.swapaxes(1, 2), np.arange(both.shape[1]) < first.shape[-1]
+    damping = DAMPING * _squared(gap)[:, None, None] * normal * (own[:, None] == own)
+    floor = LEAST_DAMPING * (1 + np.trace(normal, 0, 1, 2))[:, None, None] * np.eye(len(own))
+    step = np.linalg.solve(normal + damping + floor, both @ gap[..., None])[..., 0]
     return step / np.maximum(np.abs(step).max(-1, keepdims=True) / LONGEST_STEP, 1)

@@ -14,8 +14,9 @@ FINENESS = 8  # A quantile is found to within this fraction of the probability b
 MAX_BISECTIONS = 200  # Enough to reach 10^30 from 1, and then every digit of a double.
 
 
-def shares_under(fitted: Fit) -> Shares:
-    parameters = np.array([list(fitted.params.values())], dtype=float)
+def shares_under(fitted: Fit, params: dict[str, float] | None = None) -> Shares:
+    """Of the fit, or of the same model with other parameters."""
+    parameters = np.array([list((params or fitted.params).values())], dtype=float)
     return lambda edges: CellModel(fitted.model, edges).probabilities(parameters)[0]
 
 
