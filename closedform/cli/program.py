@@ -25,6 +25,7 @@ COMMANDS = (
     "value",
     "table",
     "derive",
+    "common-mean",
     "simulate",
 )
 DEFAULT_COMMAND = "audit"

@@ -10,6 +10,7 @@ from scipy import special
 from closedform import InputError
 from closedform.numeric import common_mean
 from closedform.papers.cross_checks import common_mean_references as reference
+from closedform.papers.cross_checks.common_mean_quadrature import Integrals
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "data/common_mean.jsonl").read_text().splitlines()]
 FIELDS = ("log_bf_db", "log_bf_fractional", "log_bf_flat")
@@ -90,7 +91,7 @@ def hard_data(seed):
 def test_known_cases(case):
     result = common_mean(**{key: case[key] for key in ("n", "mean", "variance", "mu0")})
     assert_close(logs(result), [case[field] for field in FIELDS], slack=5e-13)  # The cases are printed to 13 digits.
-    assert result.quadrature_error < 1e-9
+    assert max(result.error_db, result.error_fractional, result.error_flat) < 1e-9
 
 
 def test_one_group_is_the_jzs_factor_of_the_bayesfactor_package():
@@ -125,7 +126,10 @@ def test_a_thousand_groups(sizes):
 )
 def test_extreme_data_against_mpmath(data):
     result = common_mean(n=data.n, mean=data.mean, variance=data.variance, mu0=data.mu0)
-    assert_close(np.array([result.log_bf_flat, result.log_bf_fractional]), reference.log_flat_and_fractional(data))
+    exact = Integrals(data.groups)
+    assert_close(np.array([result.log_bf_flat, result.log_bf_fractional]), [exact.log_flat, exact.log_fractional])
+    assert abs(result.log_bf_flat - exact.log_flat) <= result.error_flat
+    assert abs(result.log_bf_fractional - exact.log_fractional) <= result.error_fractional
 
 
 def test_shifting_rescaling_and_reordering_change_nothing():
@@ -174,8 +178,12 @@ def test_memory_does_not_grow_with_the_batch():
 
 
 def test_the_sentence_names_the_favoured_hypothesis():
-    assert "favour μ = μ0" in repr(common_mean(n=100, mean=0, variance=1, mu0=0))
-    assert "favour μ ≠ μ0 by a factor of 10^" in repr(common_mean(n=10**4, mean=1, variance=1, mu0=0))
+    assert "favour μ = 0 over μ ≠ 0" in repr(common_mean(n=100, mean=0, variance=1, mu0=0))
+    factor = reference.mp.exp(reference.log_db_by_mixture(reference.Data("", (10**4,), (1,), (1,), 0)))
+    words = (
+        f"favour μ ≠ 0 over μ = 0 by a factor of {reference.mp.nstr(factor, 3).replace('+', '')}, which is very strong"
+    )
+    assert words in repr(common_mean(n=10**4, mean=1, variance=1, mu0=0))
 
 
 GOOD = {"n": [5, 6], "mean": [0, 1], "variance": [1, 2], "mu0": 0}

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from closedform.derive import common_mean as derived
-from closedform.numeric.common_mean import bayes_factors, integrals, kernels, mean_prior
+from closedform.numeric.bayes import integrals, kernels, mean_prior, result
 from closedform.papers.agreement import measure
 from closedform.papers.cross_checks.common_mean import CROSS_CHECKS
 
@@ -11,10 +11,9 @@ CHECKS = {check.id.removeprefix("common-mean-"): check for check in CROSS_CHECKS
 GENERATED = {
     "log_marginal_ratio": "log_ratio",
     "fractional_power": "fractional_power",
-    "share_scale": "share_scale",
-    "mean_precision": "mean_precision",
-    "prior_given_precision": "prior",
-    "prior_correction": "prior_correction",
+    "share_scale": "shares",
+    "precision_given_mean": "shares",
+    "laplace_weight": "laplace_weight",
 }
 
 
@@ -44,28 +43,29 @@ def test_cross_check_agrees(name):
         ("log_marginal_ratio", 2, "flat"),
         ("fractional_power", 2, "fractional"),
         ("share_scale", 2, "mean-prior"),
-        ("mean_precision", 2, "mean-prior"),
-        ("prior_given_precision", 2, "db"),
-        ("prior_correction", -1, "db"),
+        ("precision_given_mean", 2, "mean-prior"),
+        ("laplace_weight", 2, "db"),
     ],
 )
 def test_a_spoiled_formula_fails(monkeypatch, formula, factor, name):
     right = getattr(derived, formula)()
     monkeypatch.setattr(derived, formula, lambda: replace(right, expr=factor * right.expr))
     if kernel := GENERATED.get(formula):  # Generated afresh, and without touching the cache.
-        spoiled = getattr(kernels, kernel).__wrapped__()
+        spoiled = getattr(kernels, kernel).__wrapped__.__wrapped__()
         monkeypatch.setattr(kernels, kernel, lambda: spoiled)
     assert not measure(CHECKS[name])
 
 
-@pytest.mark.parametrize(("column", "name"), [(0, "db"), (0, "unreduced"), (1, "fractional"), (2, "flat")])
-def test_a_slightly_wrong_bayes_factor_fails(monkeypatch, column, name):
-    def spoiled(groups):
-        result = integrals.log_bayes_factors(groups)
-        result[:, column] += 1e-8
-        return result
+@pytest.mark.parametrize(
+    ("line", "name"), [(0, "db"), (0, "unreduced"), (0, "one-sided"), (1, "fractional"), (2, "flat")]
+)
+def test_a_slightly_wrong_bayes_factor_fails(monkeypatch, line, name):
+    def spoiled(groups, side):
+        lines = integrals.log_bayes_factors(groups, side)
+        lines[line] += 1e-8
+        return lines
 
-    monkeypatch.setattr(bayes_factors, "log_bayes_factors", spoiled)
+    monkeypatch.setattr(result, "log_bayes_factors", spoiled)
     assert not measure(CHECKS[name])
 
 

@@ -6,6 +6,14 @@ Group i has size `n[i]`, mean `xbar[i]`, sum of squares `S[i]**2` about that mea
 (mu - mu_0)**2*Sum(n[i]/sigma[i]**2, (i, 1, k))
 """
 
+from closedform.derive.common_mean.bounds import (
+    central_prior,
+    curvature_bound,
+    mean_prior_bound,
+    rise_bound,
+    term_sizes,
+)
+from closedform.derive.common_mean.classical import graybill_deal, graybill_deal_error, reweighted_mean, t_statistic
 from closedform.derive.common_mean.marginals import (
     alternative_likelihood,
     alternative_marginal,
@@ -30,8 +38,7 @@ from closedform.derive.common_mean.reduction import (
     dawson_kernel,
     db_bayes_factor,
     laplace_weight,
-    mean_precision,
-    prior_correction,
+    precision_given_mean,
     share_scale,
 )
 from closedform.derive.common_mean.training import (
@@ -44,7 +51,7 @@ from closedform.derive.derivation import Derivation
 
 
 def derivations() -> list[Derivation]:
-    """Every derivation, in the order of the paper's appendices, and then those that the fast code rests on."""
+    """Every derivation: the paper's appendices in order, then those of the fast code, then the classical ones."""
     return [
         kl_from_alternative(),
         kl_from_null(),
@@ -67,9 +74,17 @@ def derivations() -> list[Derivation]:
         fractional_power(),
         fractional_bayes_factor(),
         share_scale(),
-        mean_precision(),
+        precision_given_mean(),
         laplace_weight(),
         dawson_kernel(),
-        prior_correction(),
         db_bayes_factor(),
+        curvature_bound(),
+        rise_bound(),
+        central_prior(),
+        mean_prior_bound(),
+        term_sizes(),
+        t_statistic(),
+        graybill_deal(),
+        graybill_deal_error(),
+        reweighted_mean(),
     ]

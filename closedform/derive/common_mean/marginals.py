@@ -134,7 +134,7 @@ def alternative_marginal() -> Derivation:
 
 
 @cache
-def _ratio_exponent(power: sp.Expr) -> sp.Expr:
+def ratio_exponent(power: sp.Expr) -> sp.Expr:
     """The e for which a group's marginals at μ and at μ0 are in the ratio (Q(μ)/Q(μ0))^e."""
     mass, ratio = precision_posterior(power).mass, sp.Dummy(positive=True)
     return sp.simplify(sp.expand_log(sp.log(sp.simplify(mass.subs(Q, ratio * Q) / mass))) / sp.log(ratio))
@@ -142,7 +142,7 @@ def _ratio_exponent(power: sp.Expr) -> sp.Expr:
 
 def marginal_ratio(power: sp.Expr = sp.S.One) -> sp.Expr:
     """R(μ): the marginal density given μ over that given μ0, for the likelihood raised to `power`."""
-    return product_over_groups((sum_of_squares(mu) / sum_of_squares(mu_0)) ** _ratio_exponent(power))
+    return product_over_groups((sum_of_squares(mu) / sum_of_squares(mu_0)) ** ratio_exponent(power))
 
 
 @cache
@@ -190,15 +190,15 @@ def log_marginal_ratio() -> Derivation:
         (*DATA, public(sp.Eq(u, v - h))),
         ("With h = μ - μ0, u = x̄ - μ and v = x̄ - μ0, a group's two sums of squares differ by a product.", change),
         ("Divide by the smaller, so that the logarithm of their ratio keeps its digits.", logarithm),
-        ("Add over the groups.", sum_over_groups(_ratio_exponent(sp.S.One) * logarithm)),
-        definition=sp.log(product_over_groups((here / there) ** _ratio_exponent(sp.S.One))),
+        ("Add over the groups.", sum_over_groups(ratio_exponent(sp.S.One) * logarithm)),
+        definition=sp.log(product_over_groups((here / there) ** ratio_exponent(sp.S.One))),
     )
 
 
 @cache
 def fractional_power() -> Derivation:
     """The power of R that is integrated in the fractional factor's denominator."""
-    power = _ratio_exponent(_fraction) / _ratio_exponent(sp.S.One)
+    power = ratio_exponent(_fraction) / ratio_exponent(sp.S.One)
     return derivation(
         "Power of R in the fractional factor",
         DATA,

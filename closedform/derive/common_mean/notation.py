@@ -10,12 +10,13 @@ n, sigma, S = sp.symbols("n sigma S", positive=True)  # A group's size, standard
 Q = sp.Symbol("Q", positive=True)  # A group's sum of squares about the hypothesised mean.
 A = sp.Symbol("A", positive=True)  # The precision of one average observation, Σ (n_i/n)/σ_i².
 c = sp.Symbol("c", positive=True)  # The posterior scale of a group's share of A.
+w = sp.Symbol("w", positive=True)  # Half the width of an interval of μ.
 q, t, delta = sp.symbols("q t delta", positive=True)
 h, u, v = sp.symbols("h u v", real=True)  # μ - μ0, x̄ - μ and x̄ - μ0.
 x = sp.IndexedBase("x")
 
 _PUBLIC = {symbol: sp.IndexedBase(symbol.name)[i] for symbol in (n, sigma, S, xbar, Q, c, u, v)}
-_PUBLIC |= {symbol: sp.Symbol(symbol.name) for symbol in (mu, mu_0, A, q, t, delta, h)}
+_PUBLIC |= {symbol: sp.Symbol(symbol.name) for symbol in (mu, mu_0, A, q, t, delta, h, w)}
 
 
 def public(expr: sp.Basic) -> sp.Basic:

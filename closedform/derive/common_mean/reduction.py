@@ -59,13 +59,15 @@ def _mean_of_share(f: sp.Expr) -> sp.Expr:
 
 
 @cache
-def mean_precision() -> Derivation:
+def precision_given_mean() -> Derivation:
     """The posterior mean of A given μ."""
+    total = sum_over_groups(_mean_of_share(tau))
     return derivation(
         "Posterior mean of A",
-        _SCALES,
+        DATA,
         ("Take the mean of one group's term.", _mean_of_share(tau)),
-        ("Add over the groups.", sum_over_groups(_mean_of_share(tau))),
+        ("Add over the groups.", total),
+        ("Put the scales back.", total.xreplace({public(c): share_scale().expr})),
     )
 
 
@@ -112,21 +114,6 @@ def _erfi_by_dawson(z: sp.Expr) -> sp.Expr:
 
 def _over_t(integrand: sp.Expr) -> sp.Expr:
     return sp.Integral(public(integrand), (public(t), 0, sp.oo))
-
-
-@cache
-def prior_correction() -> Derivation:
-    """The integrand over t of the prior's posterior mean, less the prior at any chosen A.
-
-    With A at its posterior mean this is O(√t) at 0 whatever δ is, and smaller by about 1/n, so it needs few nodes.
-    """
-    kernel, fixed = dawson_kernel().expr, public(A * sp.exp(-t * A))
-    return derivation(
-        "Integrand of the prior's posterior mean, less the prior at A",
-        (*_SCALES, *_LAPLACE, public(A) > 0),
-        ("At a fixed A, the prior is the integral over t of this.", kernel * fixed),
-        ("Subtract it from its posterior mean.", kernel * (laplace_weight().expr - fixed)),
-    )
 
 
 @cache

@@ -13,7 +13,7 @@ from scipy.special import expit
 from closedform.formula.errors import InputError
 from closedform.formula.jobs import Progress
 from closedform.formula.limits import MAX_GROUP_SIZE, MAX_STUDY_GROUPS
-from closedform.numeric.common_mean.bayes_factors import common_mean
+from closedform.numeric.bayes.factors import common_mean
 from closedform.numeric.studies.arguments import finite, levels, listed, require_few, whole
 from closedform.numeric.studies.moments import Array
 from closedform.numeric.studies.results import Study

@@ -11,9 +11,10 @@ from closedform import numeric
 from closedform.derive import common_mean as derived
 from closedform.derive.common_mean import marginals
 from closedform.derive.derivation import Derivation
-from closedform.numeric.common_mean import kernels, mean_prior
+from closedform.numeric.bayes import kernels, mean_prior
 from closedform.papers.cross_check import Comparison, CrossCheck
 from closedform.papers.cross_checks import common_mean_references as reference
+from closedform.papers.cross_checks.common_mean_quadrature import Integrals
 from closedform.papers.cross_checks.common_mean_references import Data, mp
 
 Comparisons = Iterator[Comparison]
@@ -160,31 +161,40 @@ def posterior_means() -> Comparisons:
         (10**6, 900.0, 0.001, 0.3),
     ):
         squares = mp.mpf(root) ** 2 + n * mp.mpf(gap) ** 2
-        scales = kernels.share_scale()(0.0, [n], [gap], [root])
-        computed = [
-            kernels.mean_precision()([n], scales),
-            mean_prior.mean_prior(np.array([distance]), np.array([[n]]), scales[None])[0],
-        ]
+        group = np.array([[n]]), np.array([[gap]]), np.array([[root]])
+        computed = [kernels.shares()(0.0, *group)[1], mean_prior.mean_prior(np.zeros(1), np.array([distance]), *group)]
         yield f"n = {n}, δ = {distance}", computed, reference.posterior_means(n, squares, distance)
 
 
-def _fast(data: Data) -> numeric.CommonMean:
-    return numeric.common_mean(n=data.n, mean=data.mean, variance=data.variance, mu0=data.mu0)
+@cache
+def _exact(data: Data, side: int = 0) -> Integrals:
+    return Integrals(data.groups, side)
+
+
+def _fast(data: Data, alternative: str = "two-sided") -> numeric.CommonMean:
+    return numeric.common_mean(n=data.n, mean=data.mean, variance=data.variance, mu0=data.mu0, alternative=alternative)
 
 
 def flat_factor() -> Comparisons:
     for data in UP_TO_TWO_GROUPS + MORE_GROUPS:
-        yield data.label, _fast(data).log_bf_flat, reference.log_flat_and_fractional(data)[0]
+        yield data.label, _fast(data).log_bf_flat, _exact(data).log_flat
 
 
 def fractional_factor() -> Comparisons:
     for data in UP_TO_TWO_GROUPS + MORE_GROUPS:
-        yield data.label, _fast(data).log_bf_fractional, reference.log_flat_and_fractional(data)[1]
+        yield data.label, _fast(data).log_bf_fractional, _exact(data).log_fractional
 
 
 def db_factor() -> Comparisons:
     for data in UP_TO_TWO_GROUPS:
         yield data.label, _fast(data).log_bf_db, reference.log_db_by_mixture(data)
+
+
+def one_sided() -> Comparisons:
+    (data,) = MORE_GROUPS
+    fast, exact = _fast(data, "less"), _exact(data, -1)
+    computed = [fast.log_bf_db, fast.log_bf_fractional, fast.posterior_mean - data.mu0]
+    yield data.label, computed, [exact.log_db, exact.log_fractional, exact.mean]
 
 
 def unreduced() -> Comparisons:
@@ -232,6 +242,7 @@ CROSS_CHECKS = tuple(
             "quadrature with the Cauchy prior as a mixture of normals",
             db_factor,
         ),
+        ("one-sided", "One-sided log Bayes factors and the posterior mean of μ", _OVER_MU, one_sided),
         (
             "unreduced",
             "The two-dimensional reduction of B_db, and m_2 (28)",

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
-from itertools import count, pairwise
+from functools import cache, cached_property
+from itertools import count
 from typing import Any
 
 import mpmath
-import numpy as np
 
 mp = mpmath.mp.clone()
 mp.dps = 30
@@ -33,11 +32,6 @@ class Data:
     def squares(self, shift: Number) -> list[Number]:
         """Each group's sum of squares about μ0 + shift."""
         return [within + n * (gap - shift) ** 2 for n, gap, within in self.groups]
-
-    def log_ratio(self, shift: Number) -> Number:
-        """The logarithm of the integrand of (29) at μ0 + shift."""
-        columns = zip(self.n, self.squares(shift), self.squares(0), strict=True)
-        return -mp.fsum(n * mp.log(here / there) for n, here, there in columns) / 2
 
 
 def trapezoid(f: Callable[[Number], Number], step: Number, low: Number = 0, high: Number = 0) -> Number:
@@ -96,52 +90,6 @@ def normaliser(precision: Number, q: Number) -> Number:
 
 def prior(precision: Number, shift: Number) -> Number:
     return mp.sqrt(precision) / (mp.pi * (1 + precision * shift**2))
-
-
-@cache
-def log_flat_and_fractional(data: Data) -> tuple[Number, Number]:
-    """By Gauss-Legendre quadrature of (29), on ranges that triple in width away from every stationary point."""
-    centres = _stationary_points(data)
-    edges, log_ratio = _ladder(data, centres), cache(data.log_ratio)
-    peak, fraction = max(map(log_ratio, centres)), mp.mpf(2 * len(data.n)) / sum(data.n)
-    width = min(b - a for a, b in pairwise(edges))
-
-    def log_integral(power: Number) -> Number:
-        def integrand(shift: Number) -> Number:
-            return mp.exp(power * (log_ratio(shift) - peak)) / width
-
-        ends = (
-            mp.quad(lambda v, end=end: integrand(end / v) * abs(end) / v**2, [0, 1], method="gauss-legendre")
-            for end in (edges[0], edges[-1])
-        )
-        return (
-            mp.log(width * (mp.quad(integrand, edges, method="gauss-legendre", maxdegree=4) + mp.fsum(ends)))
-            + power * peak
-        )
-
-    flat = log_integral(1)
-    return flat, flat - log_integral(fraction)
-
-
-def _stationary_points(data: Data) -> list[Number]:
-    """The slope of log R is a ratio of polynomials, so polyroots finds every mode."""
-    squares = [np.array([n, -2 * n * gap, within + n * gap**2], dtype=object) for n, gap, within in data.groups]
-    slope: Any = 0
-    for index, (n, gap, _) in enumerate(data.groups):
-        slope = slope + reduce(np.convolve, squares[:index] + squares[index + 1 :], np.array([n * n, -n * n * gap]))
-    roots = mp.polyroots(list(slope), maxsteps=500, extraprec=300)
-    return [root.real for root in roots if not root.imag]
-
-
-def _ladder(data: Data, centres: list[Number]) -> list[Number]:
-    gaps = [gap for _, gap, _ in data.groups]
-    reach = 3 * max(abs(gap) + mp.sqrt(within / n) for n, gap, within in data.groups)
-    edges = {-reach, reach}
-    for centre in centres + gaps:
-        width = 3 / mp.sqrt(mp.fsum(n * n / squares for n, squares in zip(data.n, data.squares(centre), strict=True)))
-        rungs = (width * 3**rung for rung in range(int(mp.log(2 * reach / width, 3)) + 1))
-        edges |= {centre, *(centre + side * rung for rung in rungs for side in (-1, 1))}
-    return sorted(edge for edge in edges if abs(edge) <= reach)
 
 
 @cache
