@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import sympy as sp
 
+from closedform.derive.by_pieces import log_affinity_by_pieces
 from closedform.derive.cases import Case, assuming, in_each_case, less, piecewise
 from closedform.derive.definitions import SINGULAR, defined, factorise, over_both, overlap, power_integral, sticks_out
 from closedform.derive.derivation import Derivation, Step
@@ -27,7 +28,7 @@ def log_affinity(p: Distribution, q: Distribution, order: sp.Expr, positive: boo
     if p == q:
         return start.concluded([], "The two distributions are the same.", sp.S.Zero)
     if not (isinstance(p, Member) and isinstance(q, Member) and factorise(p, q) and not start.closed):
-        return start
+        return log_affinity_by_pieces(start, p, q, order) or start
     inside, steps = Inside(p, q), []
     alpha = _stand_in(order, inside, positive)
 

@@ -1,6 +1,7 @@
 """Conditions on parameters in a readable form, and formulas that are made of cases."""
 
 from collections.abc import Callable, Iterable
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
@@ -68,12 +69,16 @@ def in_each_case(change: Callable[[sp.Expr], sp.Expr], expr: sp.Expr) -> sp.Expr
 
 def where_infinite(expr: sp.Expr) -> sp.Basic:
     """The condition under which the case that applies is an explicit infinity."""
+    return where_equal(expr, sp.oo, -sp.oo)
+
+
+def where_equal(expr: sp.Expr, *values: sp.Expr) -> sp.Basic:
     if not isinstance(expr, sp.Piecewise):
-        return sp.true if expr in (sp.oo, -sp.oo) else sp.false
-    infinite: sp.Basic = sp.false
+        return sp.true if expr in values else sp.false
+    equal: sp.Basic = sp.false
     for value, condition in reversed(expr.args):
-        infinite = _choice(condition, where_infinite(value), infinite)
-    return infinite
+        equal = _choice(condition, where_equal(value, *values), equal)
+    return equal
 
 
 def _choice(condition: sp.Basic, then: sp.Basic, otherwise: sp.Basic) -> sp.Basic:
@@ -103,6 +108,19 @@ def assuming(expr: sp.Basic, facts: Iterable[sp.Basic]) -> sp.Basic:
     outcomes = {test: _outcome(test, known) for test in expr.atoms(Relational)} if known else {}
     decided = {test: outcome for test, outcome in outcomes.items() if outcome is not None}
     return substituted(expr, decided) if decided else expr
+
+
+def follows(condition: sp.Basic, facts: list[sp.Basic]) -> bool:
+    """Whether it plainly follows from one of the facts, or from two inequalities added together.
+
+    >>> a, b, c = sp.symbols("a b c")
+    >>> follows(a < c, [a < b, b < c])
+    True
+    """
+    if (left := assuming(condition, facts)) in (sp.true, sp.false):
+        return left is sp.true
+    strict = [fact for fact in facts if isinstance(fact, sp.Lt | sp.Gt)]
+    return assuming(left, (sp.Gt(a.gts + b.gts - a.lts - b.lts, 0) for a, b in combinations(strict, 2))) is sp.true
 
 
 def pruned(expr: sp.Expr) -> sp.Expr:

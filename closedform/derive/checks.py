@@ -6,24 +6,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from closedform.derive.derivation import condition_text
+from closedform.derive.derivation import Claim
+from closedform.derive.printing import condition_text
 from closedform.formula.names import free_names
 from closedform.verify import Verdict, check
 
-Claim = tuple[sp.Basic, sp.Basic, Sequence[sp.Basic | str]]
 _WORST_FIRST = ("refuted", "undecided", "verified", "proved")
 SHORTEST_SECONDS = 0.05  # For a claim that finds the time used up.
 
 
 def checked(claims: Sequence[Claim], seconds: float) -> Verdict:
     """The worst verdict. The claims share the time."""
+    if not claims:
+        return Verdict("undecided", "", "the definition has too many variables, or no point was found for it")
     deadline, verdicts = time.monotonic() + seconds, []
     for done, (definition, value, where) in enumerate(claims):
-        share = (
-            max((deadline - time.monotonic()) / (len(claims) - done), SHORTEST_SECONDS)
-            if done
-            else seconds / len(claims)
-        )
+        left = max(deadline - time.monotonic(), SHORTEST_SECONDS) if done else seconds
+        share = left / (len(claims) - done)
         verdicts.append(checked_claim(sp.Eq(definition, value, evaluate=False), where, share))
         if verdicts[-1].status == "refuted":
             break
@@ -34,7 +33,8 @@ def checked(claims: Sequence[Claim], seconds: float) -> Verdict:
 
 def checked_claim(claim: sp.Basic, where: Sequence[sp.Basic | str], seconds: float) -> Verdict:
     stated = [_integrality(entry) if isinstance(entry, sp.Contains) else entry for entry in where]
-    return check(claim, stated, seconds=seconds, suggest=False)
+    # An attempt at a proof would hand the integral to SymPy, which takes longer than all the quadrature.
+    return check(claim, stated, seconds=seconds, prove=not claim.has(sp.Integral, sp.Sum), suggest=False)
 
 
 def _integrality(condition: sp.Contains) -> sp.Basic | str:

@@ -36,7 +36,9 @@ def mean_log_ratio(p: Distribution, q: Distribution) -> sp.Expr:
     if factorise(p, q):
         return p.expectation(unevaluated(sp.Add, [_log_of(p, x), _product(sp.S.NegativeOne, _log_of(q, x))]), x)
     log_ratio = unevaluated(sp.log, [_product(p.density(x), _power(q.density(x), sp.S.NegativeOne))])
-    return p.total(_cases((0, vanishes(p, x)), (sp.oo, vanishes(q, x)), _product(log_ratio, p.density(x))), x)
+    return p.total(
+        _cases((0, vanishes(p, x, p.support)), (sp.oo, vanishes(q, x, p.support)), _product(log_ratio, p.density(x))), x
+    )
 
 
 def mean_surprise(p: Distribution) -> sp.Expr:
@@ -45,7 +47,7 @@ def mean_surprise(p: Distribution) -> sp.Expr:
     if factorise(p):
         return p.expectation(_product(sp.S.NegativeOne, _log_of(p, x)), x)
     surprise = _product(sp.S.NegativeOne, unevaluated(sp.log, [p.density(x)]))
-    return p.total(_cases((0, vanishes(p, x)), _product(surprise, p.density(x))), x)
+    return p.total(_cases((0, vanishes(p, x, p.support)), _product(surprise, p.density(x))), x)
 
 
 def _log_of(p: Distribution, x: sp.Symbol) -> sp.Expr:
@@ -73,12 +75,11 @@ def over_both(
 ) -> sp.Expr:
     """∫ term(p, q) over both supports. Where only p or only q is positive, it counts with its weight in `alone`."""
     x = fresh_symbol("x", [*p.free, *q.free, *alone, term(sp.Dummy(), sp.Dummy())])
-    ours, theirs, no_p, no_q = p.density(x), q.density(x), vanishes(p, x), vanishes(q, x)
+    ends = sp.Min(p.support[0], q.support[0]), sp.Max(p.support[1], q.support[1])
+    ours, theirs, no_p, no_q = p.density(x), q.density(x), vanishes(p, x, ends), vanishes(q, x, ends)
     only_p, only_q = (_weighted(weight, density) for weight, density in zip(alone, (ours, theirs), strict=True))
     integrand = _cases((0, no_p & no_q), (only_p, no_q), (only_q, no_p), term(ours, theirs))
-    (low, high), (least, greatest) = p.support, q.support
-    limits = sp.Tuple(x, sp.Min(low, least), sp.Max(high, greatest))
-    return unevaluated(sp.Sum if p.discrete else sp.Integral, [integrand, limits])
+    return unevaluated(sp.Sum if p.discrete else sp.Integral, [integrand, sp.Tuple(x, *ends)])
 
 
 def _weighted(weight: sp.Expr, density: sp.Expr) -> sp.Expr:
@@ -101,16 +102,16 @@ def _cases(*entries: tuple[sp.Expr | int, sp.Basic] | sp.Expr) -> sp.Expr:
     return sp.Piecewise(*possible, (entries[-1], True), evaluate=False) if possible else entries[-1]
 
 
-def vanishes(p: Distribution, x: sp.Symbol) -> sp.Basic:
-    """Where the density is zero, which for a mixture or a user's density can be between its ends."""
+def vanishes(p: Distribution, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr]) -> sp.Basic:
+    """Where between the ends the density is zero, which for a mixture or a user's density can be inside its support."""
     if isinstance(p, Mixture):
-        return sp.And(*(sp.Eq(w, 0) | vanishes(part, x) for w, part in zip(p.weights, p.parts, strict=True)))
+        return sp.And(*(sp.Eq(w, 0) | vanishes(part, x, ends) for w, part in zip(p.weights, p.parts, strict=True)))
     assert isinstance(p, Member)
     low, high = p.support
     elsewhere = [condition & sp.Ne(x, point) for point, condition in p.point_masses()]
-    return sp.Or(
-        less(x, low), less(high, x), *elsewhere, *([] if p.factorises else [_is_zero(p.density(x), x, p.discrete)])
-    )
+    tests = (less(x, low), less(ends[0], low)), (less(high, x), less(high, ends[1]))
+    outside = [test for test, can_hold in tests if can_hold is not sp.false]
+    return sp.Or(*outside, *elsewhere, *([] if p.factorises else [_is_zero(p.density(x), x, p.discrete)]))
 
 
 def _is_zero(density: sp.Expr, x: sp.Symbol, discrete: bool) -> sp.Basic:

@@ -5,21 +5,19 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import assuming
+from closedform.derive.assumed import Assumed
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.inputs import in_time
-from closedform.derive.integration import Span, regularity
-from closedform.derive.integration.regularity import positivity
+from closedform.derive.integration import Span
+from closedform.derive.integration.regularity import as_positive_factors
 from closedform.derive.integration.span import variable_from, with_cases
 from closedform.derive.supports import read_support
-from closedform.derive.terms import as_gammas
 from closedform.derive.totals import by_kernels, by_sympy, confirmed, converges_where, equation
 from closedform.families import Member
 from closedform.families.family import X, undecided
 from closedform.families.law import Domain, Law
 from closedform.families.values import evaluated, fresh_symbol, substituted
 from closedform.formula.build import replaced, unevaluated
-from closedform.formula.conditions import read_conditions
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.reading import Where, read
@@ -89,23 +87,18 @@ class _Given:
     where: tuple[sp.Basic, ...]
 
 
-class _Assumed:
-    """The formula and its range in symbols that carry what plainly follows from the conditions."""
+class _Assumed(Assumed):
+    """The formula and its range, in symbols that carry what plainly follows from the conditions."""
 
     def __init__(self, given: _Given, where: tuple[sp.Basic, ...]) -> None:
-        self.where, self.variable = where, given.variable
-        names = sorted(sp.Tuple(given.formula, given.low, given.high, *where).free_symbols - {given.variable}, key=str)
-        conditions = read_conditions([f"{c.args[0]} integer" if isinstance(c, sp.Contains) else c for c in where])
-        self.symbols = {name: conditions.assume(name) for name in names}
-        low, high = (end.xreplace(self.symbols) for end in (given.low, given.high))
-        self.span = Span(variable_from(low, discrete=given.discrete), low, high)
+        super().__init__(where)
+        names = sp.Tuple(given.formula, given.low, given.high, *where).free_symbols - {given.variable}
+        self.variable, self.symbols = given.variable, {name: self(name) for name in sorted(names, key=str)}
+        self.span = Span(variable_from(self(given.low), discrete=given.discrete), self(given.low), self(given.high))
         self.f = with_cases(substituted(given.formula, self.symbols | {given.variable: self.span.x}), self.span.x)
-        self.facts = [entry.xreplace(self.symbols) for entry in where] + [high > low] * (
-            self.span.bounded and not given.discrete
-        )
 
     def plain(self, expr: sp.Basic) -> sp.Basic:
-        return substituted(expr, {new: old for old, new in self.symbols.items()} | {self.span.x: self.variable})
+        return super().plain(substituted(expr, {self.span.x: self.variable}))
 
 
 Normalised = tuple[Derivation, sp.Expr, tuple[sp.Expr, sp.Expr], dict[sp.Symbol, dict[str, bool]], bool]
@@ -119,7 +112,7 @@ def _normalised(given: _Given) -> Normalised:
         raise InputError(f"{given.formula} is no density: its {'sum' if given.discrete else 'integral'} diverges.")
     if converges is not None:
         assumed = _Assumed(given, undecided([*given.where, *sp.And.make_args(assumed.plain(converges))]))
-    kernel = _as_positive_factors(assumed)
+    kernel = as_positive_factors(assumed.f, assumed.span, assumed.facts)
     if kernel is None:
         _require_nonnegative(given, assumed.where)
     normaliser = _normaliser(given, assumed, known=converges is not None)
@@ -136,6 +129,7 @@ def _evaluated(given: _Given) -> _Given:
     plain = {symbol: sp.Symbol(symbol.name) for symbol in parts.free_symbols}
     formula, low, high, *where = (evaluated(replaced(part, plain)) for part in parts)
     where += [c for symbol, name in plain.items() if name != given.variable for c in _implied(symbol, name)]
+    where = _concerning(where, sp.Tuple(formula, low, high).free_symbols - {given.variable})
     ordered = sp.true if low.is_infinite or high.is_infinite else (sp.Le if given.discrete else sp.Lt)(low, high)
     if ordered is sp.false or low == sp.oo or high == -sp.oo or sp.false in where:
         raise InputError(f"The support from {low} to {high} is empty, or the conditions never hold.")
@@ -143,6 +137,17 @@ def _evaluated(given: _Given) -> _Given:
     if sp.false in ends:
         raise InputError(f"The ends of a discrete support are integers, not {low} and {high}.")
     return _Given(formula, given.variable, low, high, given.discrete, undecided([*where, ordered, *ends]))
+
+
+def _concerning(where: list[sp.Basic], names: set[sp.Symbol]) -> list[sp.Basic]:
+    """One list of conditions can serve several laws. Of those on other names, only the signs that follow are kept."""
+    own = [condition for condition in where if condition.free_symbols <= names]
+    if len(own) == len(where) or sp.false in where:
+        return own
+    known, alone = Assumed(where), Assumed(own)
+    return own + [
+        c for name in sorted(names, key=str) if known(name) != alone(name) for c in _implied(known(name), name)
+    ]
 
 
 def _implied(symbol: sp.Symbol, name: sp.Symbol) -> list[sp.Basic]:
@@ -160,32 +165,6 @@ def _facts(symbol: sp.Symbol) -> dict[str, bool]:
         for fact in ("real", "integer", "positive", "negative", "nonnegative")
         if symbol.assumptions0.get(fact)
     }
-
-
-def _as_positive_factors(assumed: _Assumed) -> sp.Expr | None:
-    """The formula as a product of factors that are each positive inside the support, if it is seen to be one."""
-
-    def holds(condition: sp.Basic) -> bool:
-        return assuming(condition, assumed.facts) is sp.true
-
-    sign = 1
-    factors: list[sp.Expr] = []
-    for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(assumed.f))):
-        flipped = bool(base.is_Add and power.is_Integer and holds(positivity(-base, assumed.span)))
-        inner = base.args[0] if isinstance(base, sp.gamma) else base
-        if base.is_Rational and base < 0 and power == 1:
-            flipped = True
-        elif not (flipped or holds(positivity(inner, assumed.span))):
-            return None
-        sign, factors = sign * (-1) ** power if flipped else sign, [*factors, (-base if flipped else base) ** power]
-    product = sp.Mul(*factors)
-    smooth = all(holds(regularity(_without_abs(factor), assumed.span)) for factor in factors)
-    return product if sign == 1 and smooth and not product.has(sp.Piecewise, sp.sign) else None
-
-
-def _without_abs(factor: sp.Expr) -> sp.Expr:
-    """|g|^k with k > 0 is continuous, which SymPy hides by splitting off a constant factor."""
-    return factor.replace(lambda f: f.is_Pow and f.base.is_nonnegative and f.exp.is_positive, lambda f: f.base)
 
 
 def _require_nonnegative(given: _Given, where: tuple[sp.Basic, ...]) -> None:

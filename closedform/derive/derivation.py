@@ -8,8 +8,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from closedform.derive.cases import assuming
-from closedform.formula import printing
-from closedform.formula.build import replaced, unevaluated
+from closedform.derive.printing import as_latex, as_text, condition_text, conditions_latex, words_latex
+from closedform.formula.build import replaced
 from closedform.formula.conditions import read_conditions
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
@@ -18,7 +18,8 @@ from closedform.formula.reading import Where
 if TYPE_CHECKING:
     from closedform.verify import Verdict
 
-_LATEX_ESCAPES = {ord(c): f"\\{c}" for c in "#$%&_{}"} | {ord("\\"): "", ord("^"): r"\^{}", ord("~"): r"\~{}"}
+
+Claim = tuple[sp.Basic, sp.Basic, tuple[sp.Basic | str, ...]]  # A definition, its value, and the conditions.
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Steps(tuple[Step, ...]):
 
     def latex(self) -> str:
         """An `aligned` block for math mode."""
-        lines = (rf"&\text{{{s.rule.translate(_LATEX_ESCAPES)}}} \\ &\qquad {as_latex(s.expr)}" for s in self)
+        lines = (rf"&{words_latex(s.rule)} \\ &\qquad {as_latex(s.expr)}" for s in self)
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:
@@ -72,7 +73,7 @@ class Derivation:
             raise InputError(f"{self.name} is itself a definition: there is nothing to check it against.")
         return checked(self.claims(), seconds)
 
-    def claims(self) -> list[tuple[sp.Basic, sp.Basic, tuple[sp.Basic | str, ...]]]:
+    def claims(self) -> list[Claim]:
         """What `check` tests: a definition, its derived value, and the conditions."""
         if isinstance(self.expr, sp.MatrixBase) and isinstance(self.definition, sp.MatrixBase):
             return list(dict.fromkeys((a, b, self.where) for a, b in zip(self.definition, self.expr, strict=True)))
@@ -120,33 +121,7 @@ class Derivation:
         return f"{self.name} = {as_text(self.expr)}{conditions}"
 
     def _repr_latex_(self) -> str:
-        conditions = ",\\ ".join(map(condition_latex, self.where))
-        return f"$\\displaystyle {self.latex()}" + (rf"\qquad \text{{where }} {conditions}$" if conditions else "$")
-
-
-def as_text(expr: sp.Basic) -> str:
-    """Text that `read` takes back."""
-    return str(expr).replace("\n", "") if expr.has(sp.MatrixSymbol) else printing.text(_with_digammas(expr))
-
-
-def as_latex(expr: sp.Basic) -> str:
-    return sp.latex(expr) if expr.has(sp.MatrixSymbol) else printing.latex(_with_digammas(expr))
-
-
-def _with_digammas(expr: sp.Basic) -> sp.Basic:
-    if isinstance(expr, sp.MatrixBase):
-        return expr.applyfunc(_with_digammas)
-    first = (f for f in expr.atoms(sp.polygamma) if f.args[0] == 0)
-    return replaced(expr, {f: unevaluated(sp.digamma, f.args[1:]) for f in first})
-
-
-def condition_text(condition: sp.Basic | str) -> str:
-    """A condition as `where` takes it in text."""
-    return f"{condition.args[0]} integer" if isinstance(condition, sp.Contains) else str(condition)
-
-
-def condition_latex(condition: sp.Basic | str) -> str:
-    return rf"\text{{{condition.translate(_LATEX_ESCAPES)}}}" if isinstance(condition, str) else sp.latex(condition)
+        return f"$\\displaystyle {self.latex()}{conditions_latex(self.where)}$"
 
 
 def _runs_over_entries(total: sp.Sum) -> bool:

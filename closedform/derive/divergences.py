@@ -12,7 +12,7 @@ from closedform.derive.cases import in_each_case, piecewise
 from closedform.derive.derivation import Derivation
 from closedform.derive.information import derive_kl, kl_as_defined
 from closedform.derive.inputs import in_time, require_distributions, within
-from closedform.derive.terms import exponential
+from closedform.derive.terms import exponential, polynomial
 from closedform.families import Distribution
 from closedform.families.family import admitted, undecided
 from closedform.families.law import NONNEGATIVE
@@ -80,7 +80,36 @@ def affinity_from(log_value: sp.Expr) -> sp.Expr:
 
 def _renyi(log_value: sp.Expr, order: sp.Expr) -> sp.Expr:
     """An infinite logarithm has the sign of α - 1."""
-    return sp.oo if log_value in (sp.oo, -sp.oo) else log_value / (order - 1)
+    if log_value in (sp.oo, -sp.oo):
+        return sp.oo
+    if not order.is_Symbol or log_value.has(sp.Integral, sp.Sum):
+        return log_value / (order - 1)
+    cancelled, rest = [], []
+    for term in sp.Add.make_args(log_value):
+        weight = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if factor.is_polynomial(order)))
+        if weight.has(order) and sp.expand(weight.xreplace({order: 1})) == 0:
+            cancelled.append(term / weight * sp.factor(weight / (order - 1)))
+        else:
+            rest.append(term)
+    return sp.Add(*cancelled) + sp.Add(*rest) / (order - 1)
+
+
+def _blended(expr: sp.Expr, order: sp.Symbol) -> sp.Expr:
+    """α a + (1 - α) b in place of b + α a - α b, in formulas and in conditions."""
+    if expr.has(sp.Integral, sp.Sum):
+        return expr
+    blends = {line: blend for line in expr.atoms(sp.Add) if (blend := _blend(line, order))}
+    for test in expr.atoms(sp.Lt, sp.Gt):
+        blends |= {test: blend > 0} if (blend := _blend(test.gts - test.lts, order)) else {}
+    return substituted(expr, blends)
+
+
+def _blend(line: sp.Expr, order: sp.Symbol) -> sp.Expr | None:
+    if not (line.is_Add and (coefficients := polynomial(line, order, 1))):
+        return None
+    first, second = sp.Add(*coefficients), coefficients[0]
+    cancels = first != 0 and len(sp.Add.make_args(first)) < len(sp.Add.make_args(coefficients[1]))
+    return order * first + (1 - order) * second if cancels else None
 
 
 _MEASURES: dict[str, tuple[str, OfLogAffinity]] = {
@@ -117,11 +146,10 @@ def _assembled(
     (rule, measure), found = _MEASURES[name], affinity(p, q, order)
     limit = kl(p, q) if order.free_symbols else None
 
-    def of(field: str) -> sp.Expr | None:
-        if getattr(found, field) is None:
-            return None
+    def of(field: str) -> sp.Expr:
         at_one = [(getattr(limit, field), sp.Eq(order, 1))] if limit else []
         return piecewise(at_one, lambda: in_each_case(lambda value: measure(value, order), getattr(found, field)))
 
     where = found.where + undecided([order > 0] if order.free_symbols else [])
-    return replace(found.concluded([], rule, of("expr")), name=title, where=where, definition=of("definition"))
+    expr = _blended(of("expr"), order) if order.is_Symbol and not isinstance(p, Multivariate) else of("expr")
+    return replace(found.concluded([], rule, expr), name=title, where=where, definition=of("definition"))

@@ -1,26 +1,45 @@
 """The expectation of a user's formula, right on the whole domain of the parameters."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import Case, assuming, cases_of, piecewise
+from closedform.derive.cases import Case, assuming, cases_of, in_each_case, piecewise, pruned, where_equal
 from closedform.derive.definitions import defined
-from closedform.derive.derivation import Derivation, Step
+from closedform.derive.derivation import Claim, Derivation, Step
+from closedform.derive.existence import unbounded_cases, value_at
 from closedform.derive.generic import Inside
 from closedform.derive.inputs import formula, require_distributions, within
 from closedform.derive.integration.span import with_cases
 from closedform.derive.linearity import Expected, expected
 from closedform.derive.terms import ONE, terms_of
 from closedform.families import Distribution, Member, Mixture
-from closedform.families.values import evaluated, fresh_symbol, substituted
+from closedform.families.values import evaluated, fresh_symbol
+from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
 
 
+@dataclass(frozen=True, repr=False)
+class Mean(Derivation):
+    """An expectation. Where it is nan, what is checked is that `absolute`, E|f|, is infinite."""
+
+    absolute: sp.Expr = sp.nan
+
+    def claims(self) -> list[Claim]:
+        if not self.expr.has(sp.nan):
+            return super().claims()
+        expr = sp.piecewise_fold(self.expr)
+        definition = piecewise([(self.absolute, where_equal(expr, sp.nan))], lambda: self.definition)
+        return [(definition, in_each_case(lambda value: sp.oo if value is sp.nan else value, expr), self.where)]
+
+
 def expectation(f: Any, p: Distribution, variable: str | None = None, seconds: float = DEFAULT_SECONDS) -> Derivation:
     """E[f(X)]. The variable is x, or else the one name in `f` that is no parameter, unless `variable` says.
+
+    It is oo or -oo where one of its signed parts is infinite, and nan where both are, as for the mean of Cauchy's law.
 
     >>> from closedform.derive import Gamma
     >>> expectation("1/x", Gamma("a", "b")).expr
@@ -53,8 +72,18 @@ def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Der
     assert isinstance(p, Member)
     inside, plain = Inside(p, variable=variable), evaluated(f)
     generic = with_cases(inside.formula(plain), inside.x)
-    at_points = [(substituted(plain, {variable: point}), condition) for point, condition in p.point_masses()]
-    return finished(start, inside, at_points, expected(generic, inside.p, inside.x), _infinity(generic, inside))
+    at_points = [(value_at(plain, variable, point), condition) for point, condition in p.point_masses()]
+    result = finished(start, inside, at_points, expected(generic, inside.p, inside.x), _infinity(generic, inside))
+    return result if result.closed or not p.factorises else _with_unbounded(result, at_points, generic, inside)
+
+
+def _with_unbounded(result: Derivation, special: list[Case], f: sp.Expr, inside: Inside) -> Derivation:
+    found = unbounded_cases(f, inside.p.density(inside.x), inside.span)
+    cases = [(value, holds) for value, condition in found if (holds := inside.restored(condition)) is not sp.false]
+    if not cases:
+        return result
+    rule = "Look at the tails and poles. Where both signed parts are infinite, the expectation does not exist."
+    return result.concluded([], rule, pruned(piecewise([*special, *cases], lambda: result.expr)))
 
 
 def _infinity(f: sp.Expr, inside: Inside) -> Case:
@@ -75,16 +104,17 @@ def _mixed_expectation(start: Derivation, f: sp.Expr, p: Mixture, variable: sp.S
     parts = [_derive_expectation(f, part, variable) for part in p.parts]
     total = sp.Add(*(_weighted(weight, part.expr) for weight, part in zip(p.weights, parts, strict=True)))
     steps = [step for part in parts for step in part.steps]
-    return start if total.has(sp.nan) else start.concluded(steps, "Weight the parts' expectations.", total)
+    return start.concluded(steps, "Weight the parts' expectations.", total)
 
 
 def _weighted(weight: sp.Expr, mean: sp.Expr) -> sp.Expr:
-    may_diverge = mean.has(sp.oo, -sp.oo)
+    may_diverge = mean.has(sp.oo, -sp.oo, sp.nan)
     return sp.Piecewise((0, sp.Eq(weight, 0)), (weight * mean, True)) if may_diverge else weight * mean
 
 
 def _as_defined(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Derivation:
-    return defined(f"E[{f}] under {p}", p.expectation(f, variable), p)
+    start = defined(f"E[{f}] under {p}", p.expectation(f, variable), p)
+    return Mean(**vars(start), absolute=p.expectation(unevaluated(sp.Abs, [f]), variable))
 
 
 def finished(start: Derivation, inside: Inside, special: Iterable[Case], mean: Expected, missing: Case) -> Derivation:

@@ -11,6 +11,7 @@ from closedform.derive.generic import Inside
 from closedform.derive.gradients import chosen, one_sided
 from closedform.derive.inputs import require_distributions, within
 from closedform.derive.linearity import expected, log_density
+from closedform.derive.terms import formula_of, terms_of
 from closedform.derive.tidy import tidy
 from closedform.families import Distribution, Member
 from closedform.families.values import fresh_symbol, substituted
@@ -67,8 +68,10 @@ def _as_defined(p: Distribution, names: Sequence[sp.Symbol] | None) -> Derivatio
 
 def _score(density: sp.Expr, name: sp.Symbol) -> sp.Expr:
     """Differentiated here, so that quadrature meets a closed formula."""
-    slope = one_sided(density).diff(name) if not density.has(sp.Integral) else sp.Derivative(density, name)
-    return unevaluated(sp.Mul, [slope, unevaluated(sp.Pow, [density, sp.S.NegativeOne])])
+    if density.has(sp.Integral):
+        return unevaluated(sp.Mul, [sp.Derivative(density, name), unevaluated(sp.Pow, [density, sp.S.NegativeOne])])
+    # Splitting the logarithm can add only a constant, which the derivative drops.
+    return one_sided(sp.expand_log(sp.log(density), force=True)).diff(name)
 
 
 def _own_scores(p: Distribution, x: sp.Symbol) -> list[sp.Expr]:
@@ -101,10 +104,12 @@ def derive_fisher(p: Distribution, names: Sequence[sp.Symbol] | None = None) -> 
 
 def _carried(own: sp.MatrixBase, left: sp.MatrixBase, right: sp.MatrixBase) -> sp.Expr:
     pairs = ((i, j) for i in range(own.rows) for j in range(own.rows))
-    total = sp.Add(*(left[i] * right[j] * own[i, j] for i, j in pairs if left[i] * right[j] != 0))
-    return (
-        total if total.has(sp.Piecewise, sp.Integral, sp.Sum) else min(total, sp.factor_terms(total), key=sp.count_ops)
-    )
+    return _factored(sp.Add(*(left[i] * right[j] * own[i, j] for i, j in pairs if left[i] * right[j] != 0)))
+
+
+def _factored(total: sp.Expr) -> sp.Expr:
+    plain = not total.has(sp.Piecewise, sp.Integral, sp.Sum)
+    return min(total, sp.factor_terms(total), key=sp.count_ops) if plain else total
 
 
 def _in_own_parameters(p: Member) -> Derivation:
@@ -124,7 +129,7 @@ def _in_own_parameters(p: Member) -> Derivation:
         missing = sp.oo if i == j and _is_one_term(integrand, inside.x) else start.expr[i, j]
         holds = substituted(inside.restored(mean.finite & mean.valid), values)
         sure = substituted(inside.restored(mean.valid), values)
-        value = _with_boundaries(inside.restored(mean.value), generic)
+        value = _with_boundaries(inside.restored(_factored(mean.value)), generic)
         return piecewise(
             [(substituted(value, values), holds), (missing, sure)] if holds is not sp.false else [(missing, sure)],
             lambda: start.expr[i, j],
@@ -143,13 +148,11 @@ def _integrand(inside: Inside, first: sp.Symbol, second: sp.Symbol) -> tuple[sp.
     log_p = log_density(inside.p, inside.x)
     if log_p.has(sp.Abs) or any(end.has(first, second) for end in inside.p.support):
         rule = "The family is not regular in these parameters, so multiply two scores, taken inside the support."
-        product = (log_p.diff(first) * log_p.diff(second)).expand(deep=False, multinomial=True)
-        return product.replace(
-            lambda f: f.is_Pow and isinstance(f.base, sp.sign) and f.exp == 2, lambda _: sp.S.One
-        ), rule
-    return -log_p.diff(first).diff(
-        second
-    ), "A product of two scores has the mean of minus a second derivative of log p."
+        product = formula_of(terms_of(log_p.diff(first) * log_p.diff(second), inside.x))
+        squared_signs = (f for f in product.atoms(sp.Pow) if isinstance(f.base, sp.sign) and f.exp == 2)
+        return product.xreplace(dict.fromkeys(squared_signs, sp.S.One)), rule
+    rule = "A product of two scores has the mean of minus a second derivative of log p."
+    return -log_p.diff(first).diff(second), rule
 
 
 def _with_boundaries(value: sp.Expr, generic: Member) -> sp.Expr:

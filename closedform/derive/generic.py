@@ -8,6 +8,7 @@ import sympy as sp
 from closedform.derive.cases import assuming
 from closedform.derive.derivation import Step
 from closedform.derive.integration.span import Span, variable_from
+from closedform.derive.terms import StandIn
 from closedform.families import Member
 from closedform.families.law import Domain
 from closedform.families.values import fresh_symbol, substituted
@@ -22,9 +23,9 @@ class Inside:
     Equal values with one domain share a stand-in, so that their terms cancel.
     """
 
-    def __init__(self, *given: Member, variable: sp.Symbol | None = None, literals: bool = True) -> None:
-        self._by_value: dict[tuple[sp.Expr, object], sp.Dummy] = {}
-        self._literals, self._facts = literals, [fact for member in given for fact in member.relations]
+    def __init__(self, *given: Member, variable: sp.Symbol | None = None) -> None:
+        self._by_value: dict[tuple[sp.Expr, object], StandIn] = {}
+        self._facts = [fact for member in given for fact in member.relations]
         self.members = [member.with_values(self._value(*pair) for pair in member.arguments) for member in given]
         self.p, self.q = self.members[0], self.members[-1]
         self.x = variable_from(*(member.support[0] for member in self.members), discrete=self.p.discrete)
@@ -32,15 +33,19 @@ class Inside:
         self.variable = variable or fresh_symbol("x", chain(*(member.free for member in given)))
 
     def _value(self, value: sp.Expr, domain: Domain) -> sp.Expr:
-        if self._literals and (2 * value).is_Integer and abs(value) <= LARGEST_LITERAL:
+        if (2 * value).is_Integer and abs(value) <= LARGEST_LITERAL:
             on_boundary = value in (domain.low, domain.high) and not domain.integer
             if not on_boundary:
                 return value
         signed = value.is_number and not value.is_zero and "positive" not in domain.interior
-        return self.stand_in(value, {**domain.interior, **(_sign(value) if signed else {})})
+        stand_in = self.stand_in(value, {**domain.interior, **(_sign(value) if signed else {})})
+        stand_in.is_share |= domain.high == 1
+        return stand_in
 
-    def stand_in(self, value: sp.Expr, facts: Mapping[str, bool]) -> sp.Dummy:
-        return self._by_value.setdefault((value, frozenset(facts.items())), sp.Dummy(_name(value), **facts))
+    def stand_in(self, value: sp.Expr, facts: Mapping[str, bool]) -> StandIn:
+        stand_in = self._by_value.setdefault((value, frozenset(facts.items())), StandIn(_name(value), **facts))
+        stand_in.value = value
+        return stand_in
 
     def formula(self, f: sp.Expr) -> sp.Expr:
         """A formula in the variable, with the parameters' stand-ins, and a real one for any other name."""

@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 
 from closedform.derive import multivariate
+from closedform.derive.by_pieces import entropy_by_pieces, kl_by_pieces
 from closedform.derive.cases import Case, assuming, cases_of, finite_part, piecewise, where_infinite
 from closedform.derive.definitions import SINGULAR, defined, factorise, mean_log_ratio, mean_surprise, sticks_out
 from closedform.derive.derivation import Derivation, Step
@@ -72,6 +73,8 @@ def derive_kl(p: Distribution, q: Distribution) -> Derivation:
     start = kl_as_defined(p, q)
     if p == q:
         return start.concluded([], "The two distributions are the same.", sp.S.Zero)
+    if not factorise(p, q) and (found := kl_by_pieces(start, p, q)):
+        return found
     if isinstance(p, Mixture) and factorise(q, *p.parts) and p.discrete == q.discrete:
         return _kl_of_mixture(start, p, q)
     if not (isinstance(p, Member) and isinstance(q, Member) and factorise(p, q) and not start.closed):
@@ -158,7 +161,7 @@ def _added(there: Derivation, back: Derivation, p: Distribution, q: Distribution
 def _derive_entropy(p: Distribution) -> Derivation:
     start = _entropy_as_defined(p)
     if not (isinstance(p, Member) and p.factorises and start.expr != 0):
-        return start
+        return entropy_by_pieces(start, p) or start
     inside = Inside(p)
     mean = expected(-log_density(inside.p, inside.x), inside.p, inside.x, regular=True)
     return finished(start, inside, _no_entropy(p), mean, (sp.oo, sp.false))

@@ -1,11 +1,13 @@
 """What the measures do with their arguments: checking them, reading formulas, and keeping to the time limit."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
+from closedform.derive.assumed import Assumed
 from closedform.derive.derivation import Derivation
 from closedform.families import Distribution
 from closedform.families.multivariate import Multivariate
@@ -37,10 +39,22 @@ def formula(given: Any, role: str) -> sp.Expr:
 def within(seconds: float, derive: Callable[..., Derivation], as_defined: Callable[..., Any], *args: Any) -> Derivation:
     """`derive(*args)` in a worker, or the definition if time or memory runs out."""
     try:
-        return isolated(_symbolically, derive, *args, seconds=seconds)
+        return isolated(_symbolically, _simplified, derive, *args, seconds=seconds)
     except (OutOfTime, WorkerLost):
         start = in_time(DEFINITION_SECONDS, "Writing down the definition", as_defined, *args)
         return start.concluded([], "The time or the memory ran out, so the definition stands.", start.expr)
+
+
+def _simplified(derive: Callable[..., Derivation], *args: Any) -> Derivation:
+    """A parameter that is a formula was one symbol in the derivation, so its result may have a shorter form."""
+    result = derive(*args)
+    values = [value for law in args if isinstance(law, Distribution) for value, _ in law.arguments]
+    if all(value.is_Symbol or value.is_number for value in values):
+        return result
+    known = Assumed(result.where, result.expr)
+    expr = result.expr.applyfunc(known.shortest) if result.expr.is_Matrix else known.shortest(result.expr)
+    result = replace(result, where=known.where)
+    return result if expr == result.expr else result.concluded([], "Simplify in the parameters' own names.", expr)
 
 
 def in_time(seconds: float, what: str, function: Callable[..., Any], *args: Any) -> Any:

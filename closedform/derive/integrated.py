@@ -8,6 +8,7 @@ import sympy as sp
 
 from closedform.derive.cases import compared, less, piecewise
 from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral
+from closedform.derive.integration.logarithms import mean_logarithm
 from closedform.derive.integration.span import first_kink
 from closedform.derive.moments import Moment
 from closedform.derive.terms import ONE, logarithms_in, polynomial, terms_of
@@ -19,7 +20,7 @@ _NOT_ELEMENTARY = sp.lowergamma, sp.uppergamma, sp.betainc_regularized, sp.erfc,
 
 
 def integrated_moments(statistic: sp.Expr, p: Member, span: Span, mean_of: MeanOf) -> Iterator[Moment]:
-    for rule in (_absolute_deviation, _against_density, _by_parts):
+    for rule in (_absolute_deviation, _against_density, _by_parts, _of_logarithm):
         with suppress(NoRule):
             yield rule(statistic, p, span, mean_of)
 
@@ -58,6 +59,26 @@ def _at_end(logarithm: sp.Expr, x: sp.Symbol, end: sp.Expr) -> sp.Expr | None:
     terms = terms_of(logarithm.args[0], x)
     value = sp.Add(*(weight * statistic.xreplace({x: end}) for statistic, weight in terms.items()))
     return value if len(terms) == 2 and ONE in terms and value.is_positive else None
+
+
+def _of_logarithm(statistic: sp.Expr, p: Member, span: Span, mean_of: MeanOf) -> Moment:
+    if span.discrete or not isinstance(statistic, sp.log):
+        raise NoRule
+    x, centre, density = span.x, p.law().symmetric_about, p.density(span.x)
+    if centre is None:
+        value = mean_logarithm(statistic.args[0], density, span)
+    else:
+        value = _mean_about(p.fill(centre), statistic.args[0], density, x)
+    return Moment(value, convergence(statistic, span, density), "a logarithmic integral of known form")
+
+
+def _mean_about(centre: sp.Expr, g: sp.Expr, density: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """E[log g] on the real line, in the distance from the centre of symmetry."""
+    z, y = sp.Dummy("z", real=True), sp.Dummy("y", positive=True)
+    with suppress(NoRule):
+        return mean_logarithm(g.xreplace({x: centre + z}), density.xreplace({x: centre + z}), Span(z, -sp.oo, sp.oo))
+    sides, half = {g.xreplace({x: centre + side * y}) for side in (1, -1)}, density.xreplace({x: centre + y})
+    return sp.Add(*(mean_logarithm(side, half, Span(y, sp.S.Zero, sp.oo)) for side in sides)) / len(sides)
 
 
 def _elementary(tail: sp.Expr | None, cases: bool = False) -> sp.Expr:

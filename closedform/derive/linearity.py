@@ -13,7 +13,7 @@ from closedform.derive.integration import NoRule, Span, convergence, regularity
 from closedform.derive.integration.series import written_out
 from closedform.derive.moments import Moment, stated_moments
 from closedform.derive.terms import ONE, Terms, as_gammas, formula_of, terms_of
-from closedform.derive.tidy import tidy
+from closedform.derive.tidy import shortest_product, tidy
 from closedform.families import Member
 from closedform.formula.inert import Expectation
 
@@ -87,6 +87,9 @@ def _collected(constant: sp.Expr, weights: Terms, means: Terms) -> sp.Expr:
     """The weighted sum, with a quadratic in one statistic as a variance and a squared bias if that is shorter."""
     total = constant + sp.Add(*(weights[statistic] * mean for statistic, mean in means.items()))
     forms = [tidy(total)]
+    if long := [t for t, mean in means.items() if mean.has(sp.hyper, sp.expint, sp.Si)]:
+        rest = constant + sp.Add(*(weights[t] * mean for t, mean in means.items() if t not in long))
+        forms.append(tidy(rest) + sp.Add(*(tidy(weights[t]) * shortest_product(means[t]) for t in long)))
     for t in (t for t in means if t**2 in means and not means[t].has(sp.Piecewise)):
         if (square := weights[t**2]).is_nonzero:
             shifts = (-term / (2 * square) for term in sp.Add.make_args(weights[t]))
@@ -102,7 +105,11 @@ def _mean_of(statistic: sp.Expr, p: Member, x: sp.Symbol) -> sp.Expr:
 
 def log_density(p: Member, x: sp.Expr) -> sp.Expr:
     """The logarithm of the density as a sum, for a density that `factorises`."""
-    pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(p.density(x)))]
+    return log_of_product(p.density(x), x)
+
+
+def log_of_product(product: sp.Expr, x: sp.Expr) -> sp.Expr:
+    pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(product))]
     signed, positive = sp.sift(pairs, lambda pair: _may_be_negative(pair[0], pair[1], x), binary=True)
     together = [(sp.Mul(*(base**exponent for base, exponent in signed)), 1)] if len(signed) > 1 else signed
     return sp.Add(*(exponent * _log(base) for base, exponent in (*positive, *together)))

@@ -38,11 +38,18 @@ def stated_moments(statistic: sp.Expr, p: Member, x: sp.Symbol) -> Iterator[Mome
     base, power = statistic.as_base_exp()
     if law.symmetric_about is not None and base == x and is_natural(power):
         yield from _from_central_moments(int(power), p, x)
-    if law.harmonic_at and isinstance(statistic, sp.log) and (bowl := bowl_of(statistic.args[0], x)):
-        (factor, centre, width), (loc, scale) = bowl, map(p.fill, law.harmonic_at)
-        value = sp.log(factor) + sp.log((loc - centre) ** 2 + (scale + width) ** 2)
+    if law.harmonic_at and (value := _harmonic_extension(statistic, x, *map(p.fill, law.harmonic_at))) is not None:
         yield Moment(value, sp.true, "Poisson's integral of a harmonic function")
     yield from _of_wave(statistic, p, x)
+
+
+def _harmonic_extension(statistic: sp.Expr, x: sp.Symbol, loc: sp.Expr, scale: sp.Expr) -> sp.Expr | None:
+    """At loc + i scale, of the logarithm of a quadratic or of a wave."""
+    if isinstance(statistic, sp.log) and (bowl := bowl_of(statistic.args[0], x)):
+        factor, centre, width = bowl
+        return sp.log(factor) + sp.log((loc - centre) ** 2 + (scale + width) ** 2)
+    line = polynomial(statistic.args[0], x, 1) if isinstance(statistic, sp.sin | sp.cos) else None
+    return sp.exp(-abs(line[1]) * scale) * statistic.xreplace({x: loc}) if line and line[1].is_real else None
 
 
 def _as_tilted_power(statistic: sp.Expr, t: sp.Expr, x: sp.Symbol) -> tuple[int, sp.Expr] | None:

@@ -1,33 +1,46 @@
 """Entropies and divergences within a multivariate family."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from random import Random
 from typing import Any
 
 import sympy as sp
 
 from closedform.derive.cases import piecewise
-from closedform.derive.derivation import Derivation, Step
+from closedform.derive.derivation import Claim, Derivation, Step
+from closedform.derive.integration import NoRule
 from closedform.derive.linearity import expected
+from closedform.derive.multivariate_checks import P, Q, over_all, written_out
 from closedform.derive.tidy import tidy
 from closedform.families import Family, arrays
-from closedform.families.family import undecided
+from closedform.families.family import nearest, undecided
+from closedform.families.law import REAL
 from closedform.families.multivariate import Categorical, Multivariate
 from closedform.families.values import exact, fresh_symbol, substituted
 from closedform.formula.build import replaced, unevaluated
 from closedform.formula.errors import InputError
 
 CHECKED_DIMENSIONS = (2, 3)  # A symbolic dimension is checked at these.
+POINTS, DRAWS = 2, 200  # For each dimension: the points at which densities are integrated, and the tries to find them.
+Values = dict[str, sp.Basic]
 
 
 @dataclass(frozen=True, repr=False)
 class MultivariateDerivation(Derivation):
     """Named matrices are SymPy's `MatrixSymbol`s, and named vectors those or `IndexedBase`s counted from 1."""
 
-    dimension: sp.Expr = sp.S.One
+    definition: sp.Expr = sp.nan
+    laws: tuple[Multivariate, ...] = ()
+    by_density: sp.Expr | None = None  # The definition in p(x) and q(x), if `definition` is in laws of one variable.
+
+    @property
+    def dimension(self) -> sp.Expr:
+        return self.laws[0].dimension
 
     @property
     def closed(self) -> bool:
@@ -40,16 +53,61 @@ class MultivariateDerivation(Derivation):
         sizes = {value.rows for value in given.values() if isinstance(value, sp.MatrixBase)}
         if len(sizes | ({self.dimension} if self.dimension.is_Integer else set())) > 1:
             raise InputError("The vectors and matrices must all have the dimension of the distribution.")
-        return _filled(self.expr, {str(self.dimension): sp.Integer(size) for size in sizes} | given)
+        known = sorted(
+            {str(name) for law in self.laws for name in law.free}
+            | {str(s) for s in self.expr.free_symbols if s.is_Symbol}
+        )
+        if unknown := sorted(given.keys() - set(known)):
+            raise InputError(f"{self.name} has no parameter {unknown[0]!r}. {nearest(unknown[0], known)}")
+        filling = {str(self.dimension): sp.Integer(size) for size in sizes} | given
+        self._members(filling)
+        return _filled(self.expr, filling)
 
-    def claims(self) -> list[tuple[sp.Basic, sp.Basic, tuple[sp.Basic | str, ...]]]:
-        """At a few dimensions, with arbitrary entries for the named matrices."""
+    def _members(self, values: Values) -> list[Multivariate]:
+        """The laws with the values in place, which refuse values outside their domains."""
+        dimension = _filled(self.dimension, values)
+        return [type(p)(*(_filled(v, values) for v in p.parameters.values()), dimension=dimension) for p in self.laws]
+
+    def claims(self) -> list[Claim]:
+        """At a few dimensions, with arbitrary entries for the named matrices, as far as quadrature reaches."""
         claims = []
         for size in [self.dimension] if self.dimension.is_Integer else CHECKED_DIMENSIONS:
-            values = _arbitrary(self.definition, int(size)) | {str(self.dimension): sp.Integer(size)}
-            where = undecided(_filled(entry, values) for entry in self.where if not isinstance(entry, str))
-            claims.append((_filled(self.definition, values), _filled(self.expr, values), where))
+            values = _arbitrary(self.laws, int(size)) | {str(self.dimension): sp.Integer(size)}
+            general = self.definition if self.by_density is None else self.by_density
+            found = self._of_density(general, values) if general.has(P) else []
+            claims += found if found or self.definition.has(P) else [self._at(self.definition, values)]
         return claims
+
+    def _at(self, definition: sp.Expr, values: Values) -> Claim:
+        where = undecided(_filled(entry, values) for entry in self.where if not isinstance(entry, str))
+        return _filled(definition, values), _filled(self.expr, values), where
+
+    def _of_density(self, definition: sp.Expr, values: Values) -> list[Claim]:
+        """At a few arbitrary points, since the integrals are written out anew for each."""
+        claims: list[Claim] = []
+        for point in islice(self._points(definition, values), POINTS):
+            with suppress(NoRule):
+                members, (general, value, _) = self._members(point), self._at(definition, point)
+                totals = {total: written_out(total, members) for total in general.atoms(sp.Integral) if total.has(P)}
+                claims.append((replaced(general, totals), value, ()))
+        return claims
+
+    def _points(self, definition: sp.Expr, values: Values) -> Iterator[Values]:
+        """Values for the other names that meet the conditions."""
+        rng, size = Random(0), values[str(self.dimension)]
+        names = {str(name) for name in definition.free_symbols.union(*(law.free for law in self.laws)) - P.free_symbols}
+        vectors = {str(v) for law in self.laws for name, v in law.parameters.items() if law.ranks[name] == 1}
+        for _ in range(DRAWS if names - values.keys() else 1):
+            point = {name: _drawn(rng, size if name in vectors else None) for name in sorted(names)} | values
+            if not any(_filled(entry, point) is sp.false for entry in self.where if not isinstance(entry, str)):
+                yield point
+
+
+def _drawn(rng: Random, size: int | None) -> sp.Basic:
+    """A positive number, or a column of them."""
+    if size is not None:
+        return sp.ImmutableMatrix([_drawn(rng, None) for _ in range(size)])
+    return sp.Rational(round(10 * 2 ** rng.uniform(-2, 4)), 11)
 
 
 def _value(name: str, given: Any) -> sp.Basic:
@@ -59,18 +117,22 @@ def _value(name: str, given: Any) -> sp.Basic:
     return arrays.given_array(given, name, square=all(isinstance(row, list | tuple) and len(row) > 1 for row in given))
 
 
-def _arbitrary(expr: sp.Basic, size: int) -> dict[str, sp.Basic]:
+def _arbitrary(laws: tuple[Multivariate, ...], size: int) -> Values:
     rng, values = Random(size), {}
-    for symbol in sorted(expr.atoms(sp.MatrixSymbol), key=str):
+    named = ((v.name, p.ranks[name], p) for p in laws for name, v in p.parameters.items() if v.is_Symbol)
+    for name, rank, law in named:
         entries = sp.ImmutableMatrix(size, size, lambda *_: sp.Rational(rng.randint(-20, 20), 10))
-        values[symbol.name] = entries[:, 0] if symbol.cols == 1 else entries * entries.T + sp.eye(size)
+        if rank == 2 or (rank == 1 and law.entries is REAL):
+            values[name] = entries[:, 0] if rank == 1 else entries * entries.T + sp.eye(size)
     return values
 
 
-def _filled(expr: sp.Basic, values: dict[str, sp.Basic]) -> sp.Basic:
+def _filled(expr: sp.Basic, values: Values) -> sp.Basic:
     """With the values in place, matrix algebra carried out and sums of a known length written out."""
     if isinstance(expr, sp.Symbol | sp.MatrixSymbol):
         return values.get(expr.name, expr)
+    if expr in (P, Q):
+        return expr
     if isinstance(expr, sp.Indexed):
         index = _filled(expr.indices[0], values)
         return arrays.entry(values.get(expr.base.name, expr.base.label) if index.is_Integer else expr.base.label, index)
@@ -110,18 +172,20 @@ def _integral_mean(f: Callable[[sp.Expr], sp.Expr], kind: type[Family], *values:
 
 def entropy(p: Multivariate) -> Derivation:
     definition, value = (-p.mean_log_density(p, mean) for mean in (_integral_mean, _closed_mean))
-    return _derivation(f"H({p})", definition, value, p)
+    return _derivation(f"H({p})", over_all(P * sp.log(1 / P)), definition, value, p)
 
 
 def kl(p: Multivariate, q: Any) -> Derivation:
     p, q = _matched(p, q)
-    return _derivation(f"KL({p}, {q})", *(p.mean_log_ratio(q, mean) for mean in (_integral_mean, _closed_mean)), p, q)
+    definition, value = (p.mean_log_ratio(q, mean) for mean in (_integral_mean, _closed_mean))
+    return _derivation(f"KL({p}, {q})", over_all(P * sp.log(P / Q)), definition, value, p, q)
 
 
 def jeffreys(p: Multivariate, q: Any) -> Derivation:
     p, q = _matched(p, q)
-    both = (p.mean_log_ratio(q, mean) + q.mean_log_ratio(p, mean) for mean in (_integral_mean, _closed_mean))
-    return _derivation(f"J({p}, {q})", *both, p, q)
+    definition, value = (p.mean_log_ratio(q, m) + q.mean_log_ratio(p, m) for m in (_integral_mean, _closed_mean))
+    by_density = unevaluated(sp.Add, [over_all(P * sp.log(P / Q)), over_all(Q * sp.log(Q / P))])
+    return _derivation(f"J({p}, {q})", by_density, definition, value, p, q)
 
 
 def log_affinity(p: Multivariate, q: Any, order: sp.Expr) -> Derivation:
@@ -130,8 +194,8 @@ def log_affinity(p: Multivariate, q: Any, order: sp.Expr) -> Derivation:
     finite = sp.true if order.is_number and order <= 1 else sp.And(*(_is_positive(part, order) for part in positive))
     expr = piecewise([(_collected(value), finite)] if finite is not sp.false else [], lambda: sp.oo)
     step = Step("A product of powers of two members' densities is a multiple of a third, whose mass is known.", expr)
-    definition = value if isinstance(p, Categorical) else None
-    return MultivariateDerivation(f"log affinity({p}, {q})", expr, _where(p, q), (step,), definition, p.dimension)
+    definition = value if isinstance(p, Categorical) else unevaluated(sp.log, [over_all(P**order * Q ** (1 - order))])
+    return MultivariateDerivation(f"log affinity({p}, {q})", expr, _where(p, q), (step,), definition, (p, q))
 
 
 def _is_positive(part: sp.Basic, order: sp.Expr) -> sp.Basic:
@@ -156,14 +220,15 @@ def _where(*laws: Multivariate) -> tuple[sp.Basic | str, ...]:
     return undecided(condition for law in laws for condition in law.where)
 
 
-def _derivation(name: str, definition: sp.Expr, value: sp.Expr, *laws: Multivariate) -> Derivation:
+def _derivation(name: str, by_density: sp.Expr, definition: sp.Expr, value: sp.Expr, *laws: Multivariate) -> Derivation:
     result = _collected(value)
     steps = (
         Step("A log density is linear in a few statistics, each a function of one variable of known law.", definition),
         Step("Take those expectations from the families' transforms.", value),
         Step("Collect the terms.", result),
     )
-    return MultivariateDerivation(name, result, _where(*laws), steps, definition, laws[0].dimension)
+    second = None if isinstance(laws[0], Categorical) else by_density
+    return MultivariateDerivation(name, result, _where(*laws), steps, definition, laws, second)
 
 
 def _collected(expr: sp.Expr) -> sp.Expr:

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from closedform.derive.integration import NoRule, Span
-from closedform.derive.integration.convergence import converges, near
+from closedform.derive.integration.convergence import converges, ends_of, near
 from closedform.derive.integration.growth import LOG, LOGLOG, Size, T, is_nonzero, limit_of, scaled, size
 from closedform.derive.terms import added, polynomial
 from closedform.formula.errors import Undecided
@@ -37,7 +37,7 @@ def _integrable(
     divergences: Sequence[sp.Expr], base: sp.Expr, span: Span, null: sp.Expr, q: sp.Expr
 ) -> Iterator[sp.Basic]:
     """A condition for each end. D is the least of the divergences, so the kernel is the greatest of theirs."""
-    for divergence, (end, side) in product(divergences, ((span.low, 1), (span.high, -1))):
+    for divergence, (end, side) in product(divergences, ends_of(span)):
         d, weight = (near(_interior(f, span, null), span.x, end, side) for f in (1 + divergence, base))
         if d != sp.oo:
             growth = {} if limit_of(d) is not None else _size(d)  # 1 + D is at least 1.

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from closedform.derive.assumed import Assumed
 from closedform.derive.cases import assuming, less, where_infinite
 from closedform.derive.derivation import Derivation, Step
 from closedform.derive.fisher import derive_fisher
@@ -118,21 +119,13 @@ class _Test:
         inside = [theta > self.low] * (self.low != -sp.oo) + [theta < self.high] * (self.high != sp.oo)
         self.given = undecided([*(entry for entry in model.where if not entry.has(theta)), *interior])
         self.where = undecided([*inside, *self.given])
-        self._conditions = read_conditions([entry for entry in self.where if not isinstance(entry, sp.Contains)])
-        self.facts = [self.assumed(entry) for entry in self.where if not isinstance(entry, sp.Contains)]
+        self.assumed = Assumed(self.where, theta, null, *model.free)
+        self.facts = self.assumed.facts
         self.span = Span(*map(self.assumed, (theta, self.low, self.high)))
-
-    def assumed(self, expr: sp.Basic) -> sp.Basic:
-        return substituted(expr, {name: self._conditions.assume(name) for name in expr.free_symbols})
 
     def inside(self, expr: sp.Expr) -> sp.Expr:
         """The formula inside the range, in its shortest form there."""
-        return tidy(assuming(self.assumed(assuming(expr, self.where)), self.facts))
-
-
-def _plain(expr: sp.Basic, like: set[sp.Symbol]) -> sp.Basic:
-    names = {symbol.name: symbol for symbol in like}
-    return substituted(expr, {symbol: names.get(symbol.name, sp.Symbol(symbol.name)) for symbol in expr.free_symbols})
+        return tidy(self.assumed.decided(expr))
 
 
 def _range(model: Member, theta: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
@@ -160,14 +153,14 @@ def _alone(relation: sp.Basic, theta: sp.Symbol, model: Member) -> sp.Basic:
 
 def _derive(hypotheses: Hypotheses, kind: str, base: sp.Expr | None, q: sp.Expr | None) -> Prior:
     test, (model, theta, null, _) = _Test(*hypotheses), hypotheses
-    like = {theta, *model.free, *null.free_symbols}
+    plain = test.assumed.plain
     branches, definition = _divergences(test, kind)
     divergence = (
         branches[0]
         if len(branches) == 1
         else lesser(branches[0], branches[1], test.span, test.assumed(null), test.facts)
     )
-    weight = _jeffreys(test) if base is None else _checked_base(_plain(evaluated(base), like), test)
+    weight = _jeffreys(test) if base is None else _checked_base(plain(evaluated(base)), test)
     steps = [
         Step(f"The {kind} divergence of one observation from the null.", divergence),
         Step("Jeffreys's prior is the root of the Fisher information." if base is None else "The base prior.", weight),
@@ -176,8 +169,7 @@ def _derive(hypotheses: Hypotheses, kind: str, base: sp.Expr | None, q: sp.Expr 
         least = least_exponent(branches, weight, test.span, test.assumed(null))
         if least == sp.oo:
             raise NoPrior(
-                f"The {kind} DB prior of {theta} does not exist:"
-                f" no power of 1 + D makes {_plain(weight, like)} integrable."
+                f"The {kind} DB prior of {theta} does not exist: no power of 1 + D makes {plain(weight)} integrable."
             )
         steps.append(
             Step("The infimum of the q >= 0 for which (1 + D)^(-q) times the base is integrable. Add 1/2.", least)
@@ -188,11 +180,11 @@ def _derive(hypotheses: Hypotheses, kind: str, base: sp.Expr | None, q: sp.Expr 
     kernel = (1 + divergence) ** -q * weight
     normaliser = _normaliser(kernel, test)
     steps += [Step("Integrate the kernel.", normaliser), Step("Divide by that.", density := kernel / normaliser)]
-    as_defined = _plain(unevaluated(sp.Pow, [1 + definition, -q]) * weight, like) / _plain(_total(kernel, test), like)
-    shown = tuple(Step(step.rule, _plain(step.expr, like)) for step in steps)
-    fields = (_plain(part, like) for part in (divergence, weight, q, normaliser))
+    as_defined = plain(unevaluated(sp.Pow, [1 + definition, -q]) * weight) / plain(_total(kernel, test))
+    shown = tuple(Step(step.rule, plain(step.expr)) for step in steps)
+    fields = (plain(part) for part in (divergence, weight, q, normaliser))
     name = f"DB prior ({kind}) of {theta} in {model}, against {theta} = {null}"
-    return Prior(name, _plain(density, like), test.where, shown, as_defined, theta, (test.low, test.high), *fields)
+    return Prior(name, plain(density), test.where, shown, as_defined, theta, (test.low, test.high), *fields)
 
 
 def _divergences(test: _Test, kind: str) -> tuple[list[sp.Expr], sp.Expr]:

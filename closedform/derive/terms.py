@@ -5,8 +5,22 @@ from functools import reduce
 
 import sympy as sp
 
+from closedform.families.values import substituted
+
 Terms = dict[sp.Expr, sp.Expr]  # The weight of each statistic. The constant term is the weight of 1.
 ONE = sp.S.One
+
+
+class StandIn(sp.Dummy):
+    """A symbol for a parameter's `value`, which carries the assumptions that hold inside the parameter's domain."""
+
+    value: sp.Expr
+    is_share = False  # Between 0 and 1, for which SymPy has no assumption.
+
+
+def as_given(expr: sp.Expr) -> sp.Expr:
+    """With the values in place of their stand-ins."""
+    return substituted(expr, {name: name.value for name in expr.atoms(StandIn)})
 
 
 def terms_of(f: sp.Expr, x: sp.Symbol) -> Terms:

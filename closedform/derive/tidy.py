@@ -7,7 +7,7 @@ from itertools import permutations, product
 import sympy as sp
 
 from closedform.derive.cases import in_each_case
-from closedform.derive.terms import is_natural
+from closedform.derive.terms import StandIn, is_natural
 
 LARGEST_SHIFT = 12  # Of Γ(a + n), written as a product times Γ(a).
 MOST_TERMS = 200  # A product that would give more is not multiplied out.
@@ -141,15 +141,17 @@ def _shortest(expr: sp.Expr) -> sp.Expr:
         return sign_absorbed(min(sp.factor_terms(cleared), expr, key=sp.count_ops))
     denominators = {sp.denom(term) for term in expr.args}
     worth_factoring = len(expr.args) > 2 or any(not d.is_Atom for d in denominators)
-    return min(expr, sign_absorbed(sp.factor(expr) if worth_factoring else sp.factor_terms(expr)), key=sp.count_ops)
+    factored = sign_absorbed(sp.factor(expr) if worth_factoring else sp.factor_terms(expr))
+    has_share = any(name.is_share for name in expr.atoms(StandIn))  # Then n (1 - p) wins a tie with n - n p.
+    return min((factored, expr) if has_share else (expr, factored), key=sp.count_ops)
 
 
 def sign_absorbed(product: sp.Expr) -> sp.Expr:
     """1/(1 - p), not -1/(p - 1)."""
     for factor in sp.Mul.make_args(product) if product.is_Mul and product.as_coeff_Mul()[0] < 0 else ():
         base, power = factor.as_base_exp()
-        if base.is_Add and power == -1 and base.as_coeff_Add()[0] < 0:
-            return -product / factor / -base
+        if base.is_Add and abs(power) == 1 and base.as_coeff_Add()[0] < 0:
+            return -product / factor * (-base) ** power
     return product
 
 
@@ -163,12 +165,26 @@ def _logs_merged(terms: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
     arguments: dict[sp.Expr, sp.Expr] = {}
     others = []
     for weight, factor in terms:
-        if isinstance(factor, sp.log) and factor.args[0].is_positive and weight != 0 and not factor.has(sp.gamma):
-            sign = -1 if -weight in arguments or (weight not in arguments and weight.could_extract_minus_sign()) else 1
-            arguments[sign * weight] = arguments.get(sign * weight, 1) * factor.args[0] ** sign
+        if isinstance(factor, sp.log) and _is_positive(factor.args[0]) and weight != 0 and not factor.has(sp.gamma):
+            opposite = sign_absorbed(-weight)
+            inverted = opposite in arguments or (weight not in arguments and _looks_negative(weight))
+            weight, argument = (opposite, 1 / factor.args[0]) if inverted else (weight, factor.args[0])
+            arguments[weight] = arguments.get(weight, 1) * argument
         else:
             others.append(weight * factor)
-    return sp.Add(*others, *(w * sp.log(a) if sp.numer(a) != 1 else -w * sp.log(1 / a) for w, a in arguments.items()))
+    return sp.Add(
+        *others,
+        *(w * sp.log(a) if sp.numer(a) != 1 else -w * sp.log(1 / a) for w, a in arguments.items()),
+    )
+
+
+def _looks_negative(weight: sp.Expr) -> bool:
+    shares = {name: sp.S.Half for name in weight.atoms(StandIn) if name.is_share}
+    return weight.xreplace(shares).could_extract_minus_sign()
+
+
+def _is_positive(value: sp.Expr) -> bool:
+    return bool(value.is_positive or (isinstance(rest := 1 - value, StandIn) and rest.is_share))
 
 
 def _waves_merged(expr: sp.Expr) -> sp.Expr:

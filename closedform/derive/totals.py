@@ -1,13 +1,12 @@
 """The integral of a user's non-negative formula, with its condition for convergence."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import sympy as sp
 
 from closedform.derive.cases import assuming
 from closedform.derive.integration import NoRule, Span, convergence, integral, product_integral, regularity
-from closedform.derive.integration.span import first_kink
+from closedform.derive.integration.pieces import pieces
 from closedform.derive.terms import logarithms_in, terms_of
 from closedform.derive.tidy import shortest_product
 from closedform.formula.build import unevaluated
@@ -31,26 +30,10 @@ _UNUSABLE = (
 )
 
 
-def pieces(f: sp.Expr, span: Span) -> list[tuple[sp.Expr, Span]]:
-    """The integral in parts, split at each kink that surely lies inside. Raises `NoRule` at one that may."""
-    if span.discrete or not (kink := first_kink(f, span.x)):
-        return [(f, span)] if f != 0 else []
-    if span.low == -sp.oo and span.high == sp.oo:
-        y = sp.Dummy("y", positive=True)
-        sides = kink.below.xreplace({span.x: kink.place - y}), kink.above.xreplace({span.x: kink.place + y})
-        return [piece for side in sides for piece in pieces(side, Span(y, sp.S.Zero, sp.oo))]
-    after, before = (kink.place - span.low), (span.high - kink.place)
-    if after.is_extended_positive and before.is_extended_positive:
-        return pieces(kink.below, replace(span, high=kink.place)) + pieces(kink.above, replace(span, low=kink.place))
-    if after.is_nonpositive or before.is_nonpositive:
-        return pieces(kink.above if after.is_nonpositive else kink.below, span)
-    raise NoRule
-
-
 def converges_where(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Basic | None:
     """The exact condition, or None if it cannot be found."""
     with suppress(NoRule):
-        parts = pieces(f, span)
+        parts = pieces(f, span, facts)
         if all(assuming(regularity(*part), facts) is sp.true for part in parts):
             return assuming(sp.And(*(convergence(*part) for part in parts)), facts)
     return None
@@ -59,7 +42,7 @@ def converges_where(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Basic |
 def by_kernels(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr | None:
     """The value where the facts hold, which must include the condition of `converges_where`."""
     with suppress(NoRule):
-        return shortest_product(assuming(sp.Add(*(_of_piece(*part, facts) for part in pieces(f, span))), facts))
+        return shortest_product(assuming(sp.Add(*(_of_piece(*part, facts) for part in pieces(f, span, facts))), facts))
     return None
 
 

@@ -52,7 +52,8 @@ class Mixture(Distribution):
         return self._mixed(x, lambda part: part.survival, below=1, above=0)
 
     def expectation(self, f: sp.Expr, x: sp.Symbol) -> sp.Expr:
-        return sp.Add(*(w * part.expectation(f, x) for w, part in zip(self.weights, self.parts, strict=True)))
+        means = zip(self.weights, (part.expectation(f, x) for part in self.parts), strict=True)
+        return sp.Add(*(sp.Piecewise((0, sp.Eq(w, 0)), (w * mean, True)) for w, mean in means))
 
     def _mixed(self, x: sp.Expr | int, formula: Callable[[Distribution], Any], below: int, above: int) -> sp.Expr:
         """The weighted sum of the parts' formulas, each continued by a constant on either side of its support."""

@@ -6,7 +6,8 @@ Each says how the mean of its log density comes down to expectations under famil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
-from typing import Any, ClassVar, Self
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 import sympy as sp
 
@@ -24,6 +25,19 @@ from closedform.formula.errors import InputError
 Mean = Callable[..., sp.Expr]  # mean(f, family, *parameters) is E[f(X)], in closed form or as an integral.
 MULTIVARIATE: dict[str, type["Multivariate"]] = {}
 _INNER = sp.Symbol("j")
+
+
+class Chart(NamedTuple):
+    """The log density in coordinates that each run between two numbers, and the logarithm of their Jacobian."""
+
+    log_density: sp.Expr
+    log_volume: sp.Expr
+    limits: list[tuple[sp.Symbol, sp.Expr | int, sp.Expr | int]]
+
+
+@cache
+def _coordinate(*place: int, positive: bool = True) -> sp.Symbol:
+    return sp.Dummy("u" + "_".join(map(str, place)), **{"positive" if positive else "real": True})
 
 
 class Multivariate(ABC):
@@ -65,7 +79,7 @@ class Multivariate(ABC):
     def _require_conditions(self) -> None:
         if sp.false in self.where:
             raise InputError(f"{self} needs {self.requirement}.")
-        names = {symbol.name for value in (*self.parameters.values(), self.dimension) for symbol in value.free_symbols}
+        names = {symbol.name for symbol in self.free}
         if not self.dimension.is_Integer and (taken := names & {INDEX.name, _INNER.name}):
             raise InputError(f"In {self}, {min(taken)} is needed as an index. Give the parameter another name.")
 
@@ -80,6 +94,10 @@ class Multivariate(ABC):
         other.dimension = dimension
         other._require_conditions()
         return other
+
+    @property
+    def free(self) -> set[sp.Symbol]:
+        return {symbol for value in (*self.parameters.values(), self.dimension) for symbol in value.free_symbols}
 
     @property
     def where(self) -> tuple[sp.Basic | str, ...]:
@@ -111,6 +129,15 @@ class Multivariate(ABC):
     @abstractmethod
     def log_affinity(self, other: Self, order: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
         """log ∫ p^order q^(1 - order), and the numbers and matrices that must be positive for it to be finite."""
+
+    @property
+    def coordinates(self) -> sp.Expr:
+        """At least as many as `chart` has."""
+        return self.dimension
+
+    def chart(self) -> Chart:
+        """For a continuous family with its parameters written out. The checker integrates this."""
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         shown = (f"{name}={_listed(value, self.ranks[name])}" for name, value in self.parameters.items())
@@ -200,6 +227,14 @@ class Dirichlet(Multivariate):
         indices = range(1, self.dimension + 1) if self.dimension.is_Integer else [INDEX]
         return value, [blend(i) for i in indices]
 
+    def chart(self) -> Chart:
+        """Entry i is the share u[i] of what the entries before it leave."""
+        shares = [_coordinate(i) for i in range(1, self.dimension)]
+        left = [sp.Add(*(sp.log(1 - u) for u in shares[:i])) for i in range(self.dimension)]
+        logs = [rest + sp.log(u) for rest, u in zip(left, [*shares, 1], strict=True)]
+        kernel = total(lambda i: (self._alpha(i) - 1) * logs[i - 1], self.dimension)
+        return Chart(kernel - self._log_beta(self._alpha), sp.Add(*left[:-1]), [(u, 0, 1) for u in shares])
+
 
 class MultivariateNormal(Multivariate):
     """Density exp(-(x - mean)ᵀ cov⁻¹ (x - mean)/2)/√det(2π cov)."""
@@ -222,6 +257,13 @@ class MultivariateNormal(Multivariate):
         shift = arrays.quadratic_form(arrays.inverse(blend), self._matrix("mean") - other._matrix("mean"))
         volumes = (1 - order) * self._log_det() + order * other._log_det() - sp.log(arrays.determinant(blend))
         return volumes / 2 - order * (1 - order) * shift / 2, [blend]
+
+    def chart(self) -> Chart:
+        point = [_coordinate(i, positive=False) for i in range(self.dimension)]
+        gap = sp.Matrix(point) - self._matrix("mean")
+        form = sp.expand((gap.T * arrays.inverse(self._matrix("cov")) * gap)[0])
+        log_density = -(form + self.dimension * sp.log(2 * sp.pi) + self._log_det()) / 2
+        return Chart(log_density, sp.S.Zero, [(u, -sp.oo, sp.oo) for u in point])
 
 
 class Wishart(Multivariate):
@@ -256,3 +298,17 @@ class Wishart(Multivariate):
         blend = order * arrays.inverse(self._matrix("scale")) + (1 - order) * arrays.inverse(other._matrix("scale"))
         own = sp.Add(*(share * law._log_normaliser(law.parameters["df"], law._log_det()) for share, law in shares))
         return self._log_normaliser(df, -sp.log(arrays.determinant(blend))) - own, [df - self.dimension + 1, blend]
+
+    @property
+    def coordinates(self) -> sp.Expr:
+        return self.dimension * (self.dimension + 1) / 2
+
+    def chart(self) -> Chart:
+        """In the entries of the matrix's Cholesky factor."""
+        k, df = self.dimension, self.parameters["df"]
+        root = sp.Matrix(k, k, lambda i, j: _coordinate(i, j, positive=i == j) if i >= j else 0)
+        logs = [sp.log(u) for u in root.diagonal()]
+        spread = sp.expand((arrays.inverse(self._matrix("scale")) * root * root.T).trace())
+        log_density = (df - k - 1) * sp.Add(*logs) - spread / 2 - self._log_normaliser(df, self._log_det())
+        volume = k * sp.log(2) + sp.Add(*((k - i) * log for i, log in enumerate(logs)))
+        return Chart(log_density, volume, [(u, 0 if u.is_positive else -sp.oo, sp.oo) for u in root if u != 0])

@@ -85,7 +85,7 @@ def _substituted_cases(cases: sp.Piecewise, values: Mapping[sp.Basic, sp.Basic])
 
 
 def _rebuilt(head: Any, args: list[sp.Basic]) -> sp.Basic:
-    if head in (sp.Integral, sp.Sum) or (head is sp.Eq and args[0].has(sp.Integral, sp.Sum, Expectation)):
+    if head in (sp.Integral, sp.Sum, sp.re) or (head is sp.Eq and args[0].has(sp.Integral, sp.Sum, Expectation)):
         return unevaluated(head, args)
     if head in _WRITTEN_OUT and any(arg.is_Rational and (abs(arg) > LARGEST_WRITTEN_OUT or arg.q > 2) for arg in args):
         return unevaluated(head, args)

@@ -1,21 +1,23 @@
 """A derivation as terminal text, LaTeX or JSON data, with the parameterisation of each distribution."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from closedform.derive import Derivation, Mixture, Prior
-from closedform.derive.derivation import as_latex, as_text, condition_latex, condition_text
+from closedform.derive.printing import as_latex, as_text, condition_text, conditions_latex
 from closedform.families import FAMILIES, Distribution
 from closedform.families.multivariate import MULTIVARIATE, Multivariate
 from closedform.families.values import fresh_symbol
-from closedform.report.json_view import verdict_data
-from closedform.verify import Verdict
+
+if TYPE_CHECKING:
+    from closedform.verify import Verdict
 
 Laws = Mapping[str, Distribution | Multivariate]  # By their labels, p and q.
 _PRIOR_FIELDS = "divergence", "base", "q", "normaliser"
 LEFT_OPEN = "No closed form was found. `closedform value` evaluates what is left."
+NO_VALUE = "nan stands where the quantity does not exist."
 
 
 def parameterisation(law: Distribution | Multivariate) -> str:
@@ -38,17 +40,18 @@ def families_data() -> dict[str, str]:
 
 
 def derivation_text(
-    result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None, steps: bool = False
+    result: Derivation, laws: Laws | None = None, verdict: "Verdict | None" = None, steps: bool = False
 ) -> str:
     return "\n".join(_text_lines(result, laws or {}, verdict, steps))
 
 
-def _text_lines(result: Derivation, laws: Laws, verdict: Verdict | None, steps: bool) -> Iterator[str]:
+def _text_lines(result: Derivation, laws: Laws, verdict: "Verdict | None", steps: bool) -> Iterator[str]:
     yield from (f"{label} = {parameterisation(law)}" for label, law in laws.items())
     yield from ("", repr(result.steps)) if steps else ()
     yield from ("", repr(result))
     yield from (f"  {name}: {as_text(value)}" for name, value in _prior_parts(result).items())
     yield from () if result.closed else (LEFT_OPEN,)
+    yield from (NO_VALUE,) if result.expr.has(sp.nan) else ()
     yield from ("", *_verdict_lines(verdict))
 
 
@@ -56,7 +59,7 @@ def _prior_parts(result: Derivation) -> dict[str, sp.Expr]:
     return {name: getattr(result, name) for name in _PRIOR_FIELDS} if isinstance(result, Prior) else {}
 
 
-def _verdict_lines(verdict: Verdict | None) -> list[str]:
+def _verdict_lines(verdict: "Verdict | None") -> list[str]:
     if verdict is None:
         return ["Not checked."]
     evidence = [f"  {label}: {fact}" for label, fact in verdict.details() if label not in ("where", "reason")]
@@ -64,17 +67,18 @@ def _verdict_lines(verdict: Verdict | None) -> list[str]:
 
 
 def derivation_latex(
-    result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None, steps: bool = False
+    result: Derivation, laws: Laws | None = None, verdict: "Verdict | None" = None, steps: bool = False
 ) -> str:
     """Displayed mathematics for a document that loads amsmath, with the rest in comments."""
     notes = [*(f"{label} = {parameterisation(law)}" for label, law in (laws or {}).items()), result.name]
-    conditions = r" \qquad \text{where } " + r",\ ".join(map(condition_latex, result.where)) if result.where else ""
-    displays = [result.steps.latex()] * steps + [as_latex(result.expr) + conditions]  # type: ignore[attr-defined]
+    displays = [result.steps.latex()] * steps + [as_latex(result.expr) + conditions_latex(result.where)]  # type: ignore[attr-defined]
     comments = (f"% {line}" for note in (*notes, *_verdict_lines(verdict)) for line in note.splitlines())
     return "\n".join([*comments, *(f"\\[\n{display}\n\\]" for display in displays)])
 
 
-def derivation_data(result: Derivation, laws: Laws | None = None, verdict: Verdict | None = None) -> dict[str, Any]:
+def derivation_data(result: Derivation, laws: Laws | None = None, verdict: "Verdict | None" = None) -> dict[str, Any]:
+    from closedform.report.json_view import verdict_data  # It loads the checker, which the other views do without.
+
     return {
         "name": result.name,
         "distributions": {label: parameterisation(law) for label, law in (laws or {}).items()},

@@ -24,7 +24,9 @@ def value(result, **at):
         (("exp(-x**2/2)", "x", ("a", "b")), {"a": -1, "b": 2}, stats.truncnorm(-1, 2), True),
         (("sqrt(1 - x**2)", "x", sp.Interval(-1, 1)), {}, stats.semicircular(), True),
         (("x*(x - 1)*(-6)", "x", (0, 1)), {}, stats.beta(2, 2), True),
-        (("Piecewise((x, x < 1), (2 - x, True))", "x", (0, 2)), {}, stats.triang(0.5, scale=2), False),
+        (("Piecewise((x, x < 1), (2 - x, True))", "x", (0, 2)), {}, stats.triang(0.5, scale=2), True),
+        (("Piecewise((exp(x/k), x < 0), (exp(-k*x), True))", "x"), {"k": 2}, stats.laplace_asymmetric(2), True),
+        (("x**2*exp(-abs(x))", "x"), {}, stats.dgamma(3), True),
         (("t**k/k", "k", (1, math.inf), ["k integer", "0 < t < 1"]), {"t": 0.3}, stats.logser(0.3), False),
         (("1", "k", range(1, 7)), {}, stats.randint(1, 7), True),
     ],
@@ -69,6 +71,20 @@ def test_a_zero_at_one_point_is_no_gap_but_a_zero_case_is():
     )
     gapped = Density("Piecewise((1, x < 1), (0, x < 2), (1, True))", "x", (0, 3))
     assert value(derive.kl(derive.Uniform(0, 3), gapped)) == math.inf
+
+
+def test_divergences_of_a_density_with_cases():
+    tent, theirs = Density("1 - abs(x)", "x", (-1, 1)), stats.triang(0.5, -1, 2)
+    result = derive.kl(tent, derive.Normal("m", 2))
+    assert result.closed
+    assert value(result, m=1) == pytest.approx(theirs.expect(lambda x: theirs.logpdf(x) - stats.norm.logpdf(x, 1, 2)))
+    assert derive.hellinger2(derive.Uniform(0, 2), tent).expr == 1 - sp.sqrt(2) / 3
+    assert derive.chi2(derive.Uniform(-1, 1), tent).expr == sp.oo
+
+
+def test_conditions_on_other_names_make_no_parameters():
+    own = Density("exp(-b*x) + exp(-x)", "x", (0, "oo"), ["0 < a < b", "n integer"])
+    assert (own.free, own.where) == ((sp.Symbol("b"),), (sp.Symbol("b") > 0,))
 
 
 def test_sympys_integrator_is_used_only_if_quadrature_agrees(monkeypatch):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,9 +21,11 @@ from closedform.derive import (
     Gamma,
     Geometric,
     InverseGaussian,
+    Kumaraswamy,
     Laplace,
     Logistic,
     LogNormal,
+    Lomax,
     Mixture,
     NegativeBinomial,
     Normal,
@@ -96,6 +99,9 @@ def test_renyi_at_boundary_values_on_both_sides_of_order_one(first, second):
         assert value(result, r=order, **at) == pytest.approx(expected, abs=1e-9)
 
 
+KUMARASWAMY = SimpleNamespace(logpdf=lambda x: np.log(7.5 * x**1.5 * (1 - x**2.5) ** 2))
+
+
 @pytest.mark.parametrize(
     ("p", "q", "first", "second", "at"),
     [
@@ -107,6 +113,17 @@ def test_renyi_at_boundary_values_on_both_sides_of_order_one(first, second):
         (Cauchy("c", 1), StudentT(5, 1, 2), stats.cauchy(), stats.t(5, 1, 2), {"c": 0}),
         (Logistic("c", 1), Logistic("d", 1), stats.logistic(), stats.logistic(), {"c": 0, "d": 0}),
         (Logistic("c", 1), Logistic("d", 1), stats.logistic(), stats.logistic(2), {"c": 0, "d": 2}),
+        (Exponential("b"), Cauchy(0, 3), stats.expon(scale=0.5), stats.cauchy(0, 3), {"b": 2}),
+        (Laplace("c", 2), StudentT(5, 1, 2), stats.gennorm(1, -1, 2), stats.t(5, 1, 2), {"c": -1}),
+        (Normal("c", 2), Cauchy(1, 3), stats.norm(-2, 2), stats.cauchy(1, 3), {"c": -2}),
+        (Normal(1, "s"), StudentT(4, 1, 1), stats.norm(1, 2), stats.t(4, 1), {"s": 2}),
+        (Gamma(2.3, 1), Cauchy(1, 2), stats.gamma(2.3), stats.cauchy(1, 2), {}),
+        (Gamma(7, "b"), Lomax(2, 3), stats.gamma(7, scale=2), stats.lomax(2, scale=3), {"b": 0.5}),
+        (Beta("a", 2.5), Lomax(2, 0.4), stats.beta(1.5, 2.5), stats.lomax(2, scale=0.4), {"a": 1.5}),
+        (StudentT(5, 0, 1), StudentT("n", 0, 1), stats.t(5), stats.t(3), {"n": 3}),
+        (StudentT(5, 0, 1), StudentT("n", 0, 1), stats.t(5), stats.t(8), {"n": 8}),
+        (Uniform(0.2, "h"), Kumaraswamy(2.5, 3), stats.uniform(0.2, 0.5), KUMARASWAMY, {"h": 0.7}),
+        (Uniform(0.2, "h"), Kumaraswamy(2.5, 3), stats.uniform(0.2, 0.8), KUMARASWAMY, {"h": 1}),
     ],
 )
 def test_closed_forms_beyond_the_transforms(p, q, first, second, at):
@@ -145,6 +162,19 @@ def test_large_parameters_are_not_written_out():
     result = derive.chi2(Binomial(10**6, 0.5), Binomial(10**6, 0.501), seconds=5)
     assert value(result) == pytest.approx(math.expm1(10**6 * math.log(0.25 / 0.501 + 0.25 / 0.499)))
     assert value(derive.hellinger2(Gamma(10**9, 2), Gamma(10**9 + 1, 2), seconds=5)) == pytest.approx(1 / 8e9)
+
+
+def test_a_series_that_would_cancel_badly_gives_way_to_the_integral():
+    result = derive.kl(Normal(0, 0.01), Cauchy(0, 1))
+    assert not result.closed
+    assert value(result) == pytest.approx(math.log(math.pi) + 1e-4 - 1.5e-8 - stats.norm(0, 0.01).entropy())
+
+
+def test_results_read_as_in_a_textbook():
+    assert derive.kl(Uniform(0, "a"), Exponential("1/a")).expr == sp.S.Half
+    assert repr(derive.kl(Uniform("-a", "a"), Uniform("-b", "b"))).endswith("log(b/a), True))\n  where a > 0, b > 0")
+    assert "(1 - a)*log((1 - a)/(1 - b))" in repr(derive.kl(Bernoulli("a"), Bernoulli("b")))
+    assert "a*r + b*(1 - r) > 0" in repr(derive.renyi(Exponential("a"), Exponential("b"), "r"))
 
 
 def test_jeffreys_at_point_masses():

@@ -104,9 +104,31 @@ def test_expectations(f, p, at, expected):
 
 
 @pytest.mark.parametrize(
-    ("f", "p"),
-    [("x", Cauchy(0, 1)), ("x**a - x**2", Pareto(1, 1)), ("1/(x - 1)", Exponential(1)), ("log(x)", Normal(0, 1))],
+    ("f", "p", "at", "expected"),
+    [
+        ("x", Cauchy(0, 1), {}, sp.nan),
+        ("x*sin(x)", Cauchy(0, 1), {}, sp.nan),  # The integral converges, but not absolutely.
+        ("1/(x - 1)", Exponential(1), {}, sp.nan),
+        ("x**3", StudentT("df", 0, 1), {"df": 3}, sp.nan),
+        ("x**3", StudentT("df", 0, 1), {"df": 4}, 0),
+        ("-1/x**2", Normal("m", 1), {"m": 3}, -sp.oo),
+        ("1/x", Poisson(2), {}, sp.oo),
+        ("log(x)", Binomial(6, "p"), {"p": 0}, -sp.oo),
+        ("log(x)", Binomial(6, "p"), {"p": 1}, sp.log(6)),
+        ("x", Mixture(["w", "1 - w"], [Cauchy(0, 1), Normal(2, 1)]), {"w": 0}, 2),
+        ("cos(t*x)", Cauchy(0, 2), {"t": -1}, sp.exp(-2)),
+    ],
 )
+def test_expectations_that_are_infinite_or_do_not_exist(f, p, at, expected):
+    assert expectation(f, p).expr.subs(at) == expected
+
+
+def test_check_tests_the_claim_that_there_is_no_expectation():
+    assert expectation("x", Cauchy(0, 1)).check().holds
+    assert replace(expectation("x", Normal(0, 1)), expr=sp.nan).check().status == "refuted"
+
+
+@pytest.mark.parametrize(("f", "p"), [("x**a - x**2", Pareto(1, 1)), ("log(x)", Normal(0, 1))])
 def test_terms_that_may_cancel_or_vanish_are_not_called_infinite(f, p):
     result = expectation(f, p)
     assert not result.closed
@@ -115,10 +137,9 @@ def test_terms_that_may_cancel_or_vanish_are_not_called_infinite(f, p):
 
 def test_mixtures_with_a_gap():
     gapped = Mixture([0.5, 0.5], [Uniform(0, 1), Uniform(2, 3)])
-    points = {"x": [1, 2]}
-    assert plain_mpmath(kl(gapped, Uniform(0, 3)).expr, 15, points=points) == pytest.approx(math.log(1.5))
-    assert plain_mpmath(entropy(gapped).expr, 15, points=points) == pytest.approx(math.log(2))
-    assert kl(Uniform(0, 3), gapped).expr.function.subs("x", 1.5) == sp.oo
+    assert value(kl(gapped, Uniform(0, 3))) == pytest.approx(math.log(1.5))
+    assert value(entropy(gapped)) == pytest.approx(math.log(2))
+    assert kl(Uniform(0, 3), gapped).expr == sp.oo
 
 
 def test_discrete_and_continuous_laws_are_singular():

@@ -68,10 +68,22 @@ def test_gradient_in_one_entry():
     assert float(verify.reference(gradient, 10, {"a": [2, 3, 4], "k": 3, "r": 2})) == pytest.approx((up - down) / 2e-5)
 
 
-def test_check_refutes_a_spoiled_result():
-    result = derive.entropy(Wishart(5, "V"))
+@pytest.mark.parametrize(
+    "derived",
+    [
+        lambda: derive.entropy(Wishart(5, "V")),
+        lambda: derive.kl(MultivariateNormal([0, 1, -1], S), MultivariateNormal([1, 1, 0], T)),
+        lambda: derive.hellinger2(Dirichlet([2, 3, 1.5]), Dirichlet([4, 2, 2])),
+    ],
+)
+def test_check_integrates_the_densities(derived):
+    result = derived()
     assert result.check().holds
-    assert replace(result, expr=result.expr + result.dimension - 2).check().status == "refuted"
+    assert replace(result, expr=result.expr + sp.Rational(1, 10**6)).check().status == "refuted"
+
+
+def test_a_check_beyond_quadrature_is_undecided():
+    assert derive.hellinger2(Dirichlet([2] * 16), Dirichlet([3] * 16)).check().status == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -86,6 +98,10 @@ def test_check_refutes_a_spoiled_result():
         (lambda: Wishart(1, S), "df > dimension - 1"),
         (lambda: derive.kl(Dirichlet([1, 2]), Dirichlet([1, 2, 3])), "dimensions differ"),
         (lambda: derive.kl(Dirichlet(), derive.Beta()), "only with another Dirichlet"),
+        (lambda: derive.entropy(MultivariateNormal("m", "S")).at(S=[[1, 2], [2, 1]]), "positive definite"),
+        (lambda: derive.entropy(Categorical("p")).at(p=[0.5, 0.6]), "add to 1"),
+        (lambda: derive.entropy(Wishart("n", "V")).at(n=1, V=S), "df > dimension - 1"),
+        (lambda: derive.entropy(Dirichlet("alpha")).at(alpa=[1, 2]), "Did you mean alpha"),
         (lambda: derive.fisher_information(Dirichlet()), "multivariate"),
     ],
 )

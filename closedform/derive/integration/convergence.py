@@ -23,11 +23,15 @@ def convergence(f: sp.Expr, span: Span, density: sp.Expr = ONE) -> sp.Basic:
     >>> convergence(sp.exp(x - x**k), Span(x, sp.S.Zero, sp.oo))
     k > 1
     """
-    ends = [(end, side) for end, side in ((span.low, 1), (span.high, -1)) if end.is_infinite or not span.discrete]
-    return all_of(_at_end(f, density, span, end, side) for end, side in ends)
+    return all_of(at_end(f, density, span, end, side) for end, side in ends_of(span))
 
 
-def _at_end(f: sp.Expr, density: sp.Expr, span: Span, end: sp.Expr, side: int) -> sp.Basic:
+def ends_of(span: Span) -> list[tuple[sp.Expr, int]]:
+    """The ends at which the total can diverge, each with the side on which the range lies."""
+    return [(end, side) for end, side in ((span.low, 1), (span.high, -1)) if end.is_infinite or not span.discrete]
+
+
+def at_end(f: sp.Expr, density: sp.Expr, span: Span, end: sp.Expr, side: int) -> sp.Basic:
     x = span.x
     if end.is_infinite:
         return _at_infinity(f * density, span, end, side)
@@ -47,7 +51,7 @@ def _at_infinity(f: sp.Expr, span: Span, end: sp.Expr, side: int) -> sp.Basic:
 
 
 def _at_point(f: sp.Expr, density: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int) -> sp.Basic:
-    if density != 1 and _is_bounded_at(f, x, end):
+    if _is_bounded_at(f, x, end):
         return sp.true
     return converges(size(near(as_gammas(f * density), x, end, side)), end)
 

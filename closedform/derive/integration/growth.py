@@ -1,5 +1,6 @@
 """How fast a formula grows as t → ∞: its logarithm as a sum of scales, up to a bounded term."""
 
+import math
 from functools import reduce
 from typing import NamedTuple
 
@@ -94,17 +95,41 @@ def _of_zero(f: sp.Expr) -> Size:
 
 def _of_sum(f: sp.Expr) -> Size:
     """The size of the greatest terms, which must not cancel."""
+    top, greatest = _greatest(f)
+    signs = {sign_of(weight * statistic) for weight, statistic in greatest}
+    if signs in ({1}, {-1}) or (len(greatest) == 1 and is_nonzero(greatest[0][0])):
+        return top
+    raise NoRule
+
+
+def _greatest(f: sp.Expr) -> tuple[Size, list[tuple[sp.Expr, sp.Expr]]]:
+    """The greatest size of a term, and the weights and statistics of the terms that have it."""
     terms = [(weight, statistic, _at_most(statistic)) for statistic, weight in terms_of(f, T).items()]
     if not terms:
         raise NoRule
     top = reduce(lambda a, b: a if _excess(a, b) >= 0 else b, (sizes for _, _, sizes in terms))
     greatest = [(weight, statistic) for weight, statistic, sizes in terms if _excess(sizes, top) == 0]
-    signs = {sign_of(weight * statistic) for weight, statistic in greatest}
     for _, statistic in greatest:
         size(statistic)  # A bound is not enough for these.
-    if signs in ({1}, {-1}) or (len(greatest) == 1 and is_nonzero(greatest[0][0])):
-        return top
-    raise NoRule
+    return top, greatest
+
+
+def eventual_sign(f: sp.Expr) -> int:
+    """The sign for all large t. Raises `NoRule` if that is not known.
+
+    >>> eventual_sign((5 - T) ** 3 * sp.log(1 / T))
+    1
+    """
+    if sign := sign_of(f) or ((limit := limit_of(f)) is not None and sign_of(limit)):
+        return sign
+    if f.is_Mul and f.has(T):
+        return math.prod(map(eventual_sign, f.args))
+    if f.is_Pow and f.exp.is_Integer:
+        return eventual_sign(f.base) ** abs(int(f.exp))
+    if isinstance(f, sp.log):
+        return eventual_sign(f.args[0] - 1)
+    signs = {eventual_sign(w) * eventual_sign(s) for w, s in _greatest(f)[1]} if f.is_Add and f.has(T) else set()
+    return _known(signs.pop() if len(signs) == 1 else None)
 
 
 def _at_most(product: sp.Expr) -> Size:

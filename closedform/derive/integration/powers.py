@@ -17,12 +17,11 @@ def by_power(product: Product, span: Span) -> sp.Expr:
     x = span.x
     if not x.is_positive:
         raise NoRule
-    rates = added({_degree(statistic, x): -weight} for statistic, weight in product.exponent.items())
-    binomials = {_binomial(base, x): power for base, power in product.powers.items() if base != x}
-    degrees = [*rates, *(degree for _, _, degree in binomials)] or [ONE]
-    for r in dict.fromkeys([*degrees, *(-degree for degree in degrees)]):
+    degrees = [_degree(statistic, x) for statistic in product.exponent]
+    degrees += [binomial(base, x)[2] for base in product.powers if base != x]
+    for r in dict.fromkeys([*degrees, *(-degree for degree in degrees)] or [ONE, -ONE]):
         with suppress(NoRule):
-            constant, kernel = _in_power(r, product.powers.get(x, sp.S.Zero), rates, binomials)
+            constant, kernel = euler_form(product, x, r)
             return constant * _between(kernel, r, span.low, span.high)
     raise NoRule
 
@@ -34,7 +33,7 @@ def _degree(statistic: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return sp.Add(*(power for _, power in pairs))
 
 
-def _binomial(base: sp.Expr, x: sp.Symbol) -> Binomial:
+def binomial(base: sp.Expr, x: sp.Symbol) -> Binomial:
     terms = terms_of(base, x)
     if len(terms) != 2 or ONE not in terms:
         raise NoRule
@@ -43,13 +42,13 @@ def _binomial(base: sp.Expr, x: sp.Symbol) -> Binomial:
     return constant, weight, _degree(statistic, x)
 
 
-def _in_power(
-    r: sp.Expr, power: sp.Expr, rates: dict[sp.Expr, sp.Expr], binomials: dict[Binomial, sp.Expr]
-) -> tuple[sp.Expr, Euler]:
+def euler_form(product: Product, x: sp.Symbol, r: sp.Expr) -> tuple[sp.Expr, Euler]:
     """A constant factor, and the complete integral in v = x^r."""
+    rates = added({_degree(statistic, x): -weight} for statistic, weight in product.exponent.items())
+    binomials = {binomial(base, x): power for base, power in product.powers.items() if base != x}
     if not (r.is_positive or r.is_negative) or any(degree / r not in (-1, 1, 2) for degree in rates):
         raise NoRule
-    constant, a, factors = 1 / abs(r), (power + 1) / r, []
+    constant, a, factors = 1 / abs(r), (product.powers.get(x, 0) + 1) / r, []
     for (first, second, degree), e in binomials.items():
         if degree == -r:
             first, second, a = second, first, a - e

@@ -7,7 +7,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
-from closedform.derive.cases import compared
+from closedform.derive.cases import compared, follows
 from closedform.derive.integration.span import Span
 from closedform.derive.terms import as_gammas, polynomial
 
@@ -76,3 +76,24 @@ def _is_positive_inside(g: sp.Expr, span: Span) -> bool:
     if isinstance(g, sp.log):
         return _is_positive_inside(g.args[0] - 1, span)
     return bool(moved.is_positive or sp.factor(moved).is_positive)
+
+
+def as_positive_factors(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr | None:
+    """The formula as a product of factors that are each positive inside the range, if it is seen to be one."""
+    sign = 1
+    factors: list[sp.Expr] = []
+    for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(f))):
+        flipped = bool(base.is_Add and power.is_Integer and follows(positivity(-base, span), facts))
+        if base.is_Rational and base < 0 and power == 1:
+            flipped = True
+        elif not (flipped or follows(positivity(base.args[0] if isinstance(base, sp.gamma) else base, span), facts)):
+            return None
+        sign, factors = sign * (-1) ** power if flipped else sign, [*factors, (-base if flipped else base) ** power]
+    product = sp.Mul(*factors)
+    smooth = all(follows(regularity(_without_abs(factor), span), facts) for factor in factors)
+    return product if sign == 1 and smooth and not product.has(sp.Piecewise, sp.sign) else None
+
+
+def _without_abs(factor: sp.Expr) -> sp.Expr:
+    """|g|^k with k > 0 is continuous, which SymPy hides by splitting off a constant factor."""
+    return factor.replace(lambda f: f.is_Pow and f.base.is_nonnegative and f.exp.is_positive, lambda f: f.base)
