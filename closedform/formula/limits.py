@@ -25,5 +25,6 @@ MAX_DIMENSION = 1_000  # Of a vector or matrix parameter that is written out.
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 MAX_TABLE_ROWS = 1_000_000
 MAX_TABLE_BYTES = 512 * 2**20
+MAX_TABLE_COLUMNS = 20_000  # Excel has 16,384.
 MAX_TABLE_CELLS = 50_000_000  # Rows times columns of a data file or frame. A cell takes about 70 bytes while it is read.
 MAX_ACCURACY_POINTS = 100_000  # Twenty times as many are drawn at once.

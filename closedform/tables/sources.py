@@ -1,11 +1,12 @@
 """The one way from a user's file to a table of cells."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from closedform.formula.errors import InputError
-from closedform.numeric.data.cells import EMPTY, NUMBER, Array, Cells
+from closedform.numeric.data.cells import EMPTY, NUMBER, Cells
 from closedform.numeric.data.margins import without_notes, without_repeated_header
 from closedform.numeric.data.table import Table
 from closedform.numeric.data.titles import Role, plain, quoted
@@ -27,10 +28,10 @@ def file_rows(content: bytes, sheet: str | int | None = None, decimal: str | Non
     return _rows(cells, origin=origin, separator=separator, decimal=decimal)
 
 
-def _rows(cells: Cells, **details: object) -> Table:
+def _rows(cells: Cells, **details: Any) -> Table:
     grid = cells.grid
     body = grid[(cells.kind.reshape(grid.shape[::-1]) > EMPTY).any(axis=0)]
-    return Table(cells, [""] * grid.shape[1], body, **details)  # type: ignore[arg-type]
+    return Table(cells, [""] * grid.shape[1], body, **details)
 
 
 def titled(rows: Table, line: int | None) -> Table:
@@ -87,6 +88,6 @@ def checked(table: Table) -> Table:
     return table
 
 
-def _refuse(table: Table, rows: Array, problem: str) -> None:
+def _refuse(table: Table, rows: Any, problem: str) -> None:
     if rows.any():
         raise InputError(f"line {table.cells.line(table.body[rows.argmax(), 0])} {problem}")

@@ -11,12 +11,11 @@ import python_calamine as calamine
 
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_TABLE_BYTES
-from closedform.numeric.data.cells import NUMBER, Cells, check_size
+from closedform.numeric.data.cells import NUMBER, UNCOMPUTED, Cells, check_size
 from closedform.numeric.data.frame_cells import split_cells
 from closedform.numeric.data.titles import listed, quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
@@ -27,8 +26,7 @@ def is_workbook(content: bytes) -> bool:
 def workbook_cells(content: bytes, sheet: str | int | None) -> tuple[Cells, str]:
     """The cells and name of the chosen sheet, or else of the only visible one with numbers."""
     try:
-        if content.startswith(_ZIP):
-            _check_archive(zipfile.ZipFile(io.BytesIO(content)))
+        content = _checked_archive(content) if content.startswith(_ZIP) else content
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = _visible(book) if sheet is None else [_named(book.sheet_names, str(sheet))]
         found = {
@@ -68,23 +66,33 @@ def _cells(sheet: calamine.CalamineSheet) -> Cells | None:
     return cells if (cells.kind == NUMBER).any() else None
 
 
-def _check_archive(archive: zipfile.ZipFile) -> None:
-    """Refuse, before it is loaded, what would fill the memory or be taken for empty cells."""
+def _checked_archive(content: bytes) -> bytes:
+    """The workbook with each formula that was never computed marked. What would fill the memory is refused."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
     if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
         raise InputError(f"unpacked, it is larger than the limit of {MAX_TABLE_BYTES // 2**20} MiB.")
-    for part in archive.infolist():
-        if part.flag_bits & 1:
-            raise InputError("it is locked with a password.")
-        if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
-            _check_sheet(archive.read(part))
+    if any(part.flag_bits & 1 for part in archive.infolist()):
+        raise InputError("it is locked with a password.")
+    parts = {name: archive.read(name) for name in archive.namelist()}
+    never_computed = b'fullCalcOnLoad="1"' in parts.get("xl/workbook.xml", b"")
+    with zipfile.ZipFile(marked := io.BytesIO(), "w") as copy:
+        for name, xml in parts.items():
+            if name.startswith("xl/worksheets/"):
+                _check_extent(xml)
+                xml = _with_formulas_marked(xml, never_computed)
+            copy.writestr(name, xml)
+    return marked.getvalue()
 
 
-def _check_sheet(xml: bytes) -> None:
-    for match in _UNCOMPUTED.finditer(xml):
-        opening = xml[xml.rfind(b"<c ", 0, match.start()) : match.start()].partition(b">")[0].decode(errors="replace")
-        if 't="str"' not in opening:  # A formula may give empty text.
-            place = "".join(re.findall(r'r="(\w+)"', opening))
-            raise InputError(f"the formula in cell {place} has no stored value. Open the workbook and save it again.")
+def _with_formulas_marked(xml: bytes, never_computed: bool) -> bytes:
+    """Programs that write formulas store no value, or 0, which would pass for an empty cell or a measurement."""
+    formula = rb'<c( r="\w+")(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>%s</v>)?</c>'
+    mark = rb'<c\1 t="str"><v>%s</v></c>' % UNCOMPUTED.encode()
+    return re.sub(formula % (b"0?" if never_computed else b""), mark, xml) if b"</f>" in xml else xml
+
+
+def _check_extent(xml: bytes) -> None:
+    """A sheet is loaded as a full rectangle, however few cells it has."""
     if letters := max(set(_FAR_CELL.findall(xml)), key=lambda name: (len(name), name), default=b""):
         last_row = re.match(rb'<c r="[A-Z]+(\d+)', xml[xml.rfind(b"<c ", 0, max(xml.rfind(b"</c>"), 0)) :])
         width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -71,7 +71,8 @@ def test_formulas_dates_merged_cells_and_numbers_stored_as_text(book):
     ("change", "message"),
     [
         (lambda sheet: sheet.write_formula("B3", "=1/0", None, "#DIV/0!"), "row 3, column B: '#DIV/0!'"),
-        (lambda sheet: sheet.write_formula("B3", "=1+1", None, ""), "cell B3 has no stored value"),
+        (lambda sheet: sheet.write_formula("B3", "=1+1", None, ""), "row 3, column B: this formula has no stored"),
+        (lambda sheet: sheet.write_formula("B3", "=1+1"), "row 3, column B: this formula has no stored"),
         (lambda sheet: sheet.write("B3", datetime.date(2024, 5, 1)), "row 3, column B: '2024-05-01'"),
         (lambda sheet: sheet.write("B3", True), "row 3, column B: 'True'"),
         (lambda sheet: sheet.write("XFD1048576", 1), "limit"),
@@ -80,6 +81,11 @@ def test_formulas_dates_merged_cells_and_numbers_stored_as_text(book):
 def test_cells_that_are_no_numbers(book, change, message):
     with pytest.raises(InputError, match=message):
         read_groups(book(change, Data=WIDE))
+
+
+def test_formulas_that_were_never_computed_do_no_harm_in_a_row_of_means(book):
+    rows = [[number or "run", *row] for number, row in enumerate(WIDE)]
+    assert samples(read_groups(book(Data=[*rows, ["Mean", "=AVERAGE(B2:B3)", "=AVERAGE(C2:C3)"]]))) == CLEAN
 
 
 def test_broken_and_oversized_archives(book, tmp_path, monkeypatch):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from fractions import Fraction
 from typing import Any
 
@@ -12,20 +11,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from closedform.formula.errors import InputError
-from closedform.formula.limits import MAX_TABLE_CELLS
+from closedform.formula.limits import MAX_TABLE_CELLS, MAX_TABLE_COLUMNS
 
 Array = NDArray[Any]
 
 
-class Kind(IntEnum):
-    EMPTY = 0
-    MISSING = 1  # NA, a dash.
-    NUMBER = 2
-    BROKEN = 3  # Meant as a value, but no finite number: <0.05, #DIV/0!, 12 mg, inf.
-    TEXT = 4
-
-
-EMPTY, MISSING, NUMBER, BROKEN, TEXT = map(int, Kind)
+# The kinds of cell. MISSING is NA or a dash; BROKEN is meant as a value but is no finite number: <0.05, #DIV/0!, 12 mg.
+EMPTY, MISSING, NUMBER, BROKEN, TEXT = range(5)
+UNCOMPUTED = "#FORMULA!"  # Stands for a formula whose value is not stored.
 
 # What a number shows about the marks in its table. Each flag for a comma is twice that for a point.
 _POINT, _COMMA = 1, 2
@@ -100,15 +93,17 @@ class Cells:
 
 
 def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_TABLE_COLUMNS:
+        raise InputError(f"{columns:,} columns are more than the limit of {MAX_TABLE_COLUMNS:,}. Put the data in rows.")
     if rows * columns > MAX_TABLE_CELLS:
         raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MAX_TABLE_CELLS:,} cells.")
 
 
 def _pads_thousands_only(values: Array, marks: Array) -> bool:
     """Whether a column has both 1.200 and 7: a format that kept those zeros as decimals would write 7.000."""
-    if (marks & _POINT * _DECIMAL).any():
+    if (marks & _POINT * _DECIMAL).any() or not (padded := marks & _POINT * _DOUBTFUL > 0).any():
         return False
-    padded = (marks & _POINT * _DOUBTFUL > 0) & (np.round(values, 2) == values)
+    padded[padded] = np.round(values[padded], 2) == values[padded]
     return bool((padded.any(axis=0) & ((marks == 0) & (np.round(values) == values)).any(axis=0)).any())
 
 

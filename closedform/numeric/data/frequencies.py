@@ -78,6 +78,7 @@ def _classes(table: Table, columns: list[Column]) -> Classes:
         raise InputError(f"there are more classes than the limit of {MAX_HISTOGRAM_CELLS:,}.")
     places = [table.place(position, columns[0]) for position in columns[0].positions]
     words = [table.cells.words(column.positions) for column in columns]
+    parts: list[tuple[str, str, bool, bool | None]]
     if len(columns) == 2:
         parts = [(low or "-inf", high or "inf", True, None) for low, high in zip(*words, strict=True)]
     else:

@@ -20,7 +20,8 @@ SMALL_COUNT = 100  # A last count below this can well be the sum of the others b
 SENTENCE_WORDS = 4  # "Not measured" and "below detection limit" stand for values; longer text is a note.
 _NOTE = re.compile(r"(?i)[*†`]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
 _TOTAL = (
-    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|pooled|combined|all(?: labs| groups| laboratories)?|mean|average|avg|median|mittelwert|moyenne"
+    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|pooled|combined|all(?: labs| groups| laboratories)?"
+    r"|mean|average|avg|median|mittelwert|moyenne"
     r"|variance|std?\.? ?dev|standard (?:deviation|error)"
 )
 _STATISTIC = rf"(?i)^(?:(?:grand|overall|lab|group|column|sample) )?(?:{_TOTAL})(?: ?\(.*\)| of .*| value)?[:.]?$"

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from closedform.formula.errors import InputError
-from closedform.numeric.data.cells import BROKEN, MISSING, NUMBER, TEXT, Array, Cells
+from closedform.numeric.data.cells import BROKEN, MISSING, NUMBER, TEXT, UNCOMPUTED, Array, Cells
 from closedform.numeric.data.titles import Role, counted, listed, plain, quoted, role, tidy
 
 
@@ -23,7 +23,7 @@ class Column:
     def name(self) -> str:
         return tidy(self.title) or f"column {self.number}"
 
-    @property
+    @cached_property
     def role(self) -> Role | None:
         return role(self.title)
 
@@ -43,10 +43,10 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it is meant to hold numbers. One slip must not get a column of data ignored."""
-        numbers, broken, text = (np.count_nonzero(self.kind == kind) for kind in (NUMBER, BROKEN, TEXT))
+        numbers, broken, text = (int(np.count_nonzero(self.kind == kind)) for kind in (NUMBER, BROKEN, TEXT))
         return numbers + broken >= max(text, 1) or not self.is_whole
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
         return bool((self.values == np.round(self.values)).all())
 
@@ -112,7 +112,7 @@ class Table:
         values, doubtful = self.cells.numbers(positions, self.decimal, self.separator == ";")
         wrong = (kind > NUMBER) | doubtful | ((kind < NUMBER) & np.reshape(required, (-1, 1)))
         if wrong.any():
-            row, index = np.unravel_index(wrong.argmax(), wrong.shape)
+            row, index = divmod(int(wrong.argmax()), len(columns))
             problem = _problem(self.cells.word(positions[row, index]), doubtful[row, index])
             group = f", in group {quoted(name)}" if labels and (name := self.cells.word(labels.positions[row])) else ""
             raise InputError(f"{self.place(positions[row, index], columns[index])}{group}: {problem}.")
@@ -153,6 +153,8 @@ def named_in_errors(source: str, advice: str = "") -> Iterator[None]:
 def _problem(text: str, doubtful: bool) -> str:
     if doubtful:
         return f"{text} could have a decimal mark or a thousands mark. Say which with --decimal point or comma"
+    if text == UNCOMPUTED:
+        return "this formula has no stored value. Open the workbook in a spreadsheet program and save it"
     if not text:
         return "the cell is empty"
     hint = ". Put the unit in the header" if text.endswith("%") else ""
