@@ -8,6 +8,7 @@ _MODULES = {
     "audit": "auditing",
     "claim_file": "auditing",
     "hellinger_tables": "hellinger_study",
+    "recompute": "recomputation",
 }
 __all__ = list(_MODULES)
 __getattr__ = exports(__name__, _MODULES)

@@ -1,0 +1,78 @@
+"""What the commands `fit`, `select` and `power` share: their options, their inputs, and how they end."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from closedform.cli import data_options, options
+from closedform.cli.exits import Exit
+from closedform.cli.number_options import add_list, number
+from closedform.formula.errors import InputError
+
+if TYPE_CHECKING:
+    from closedform.families import Distribution
+    from closedform.numeric.data import CountData
+
+MODEL_HELP = 'such as Poisson, "Binomial(10, p)" or "Density(x*exp(-a*x), x, [0, oo])"; names are fitted'
+OF_STATUS = {"agrees": Exit.DONE, "disagrees": Exit.FAILED, "undecided": Exit.UNDECIDED}
+
+
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    add_list(
+        parser, "--edges", "of your own cells [a, b), such as 0..7 inf, or 0 0.5 2 10 (default: chosen, and shown)"
+    )
+    parser.add_argument("--h", type=number, default=0.5, help="the penalty on empty cells (default: 0.5)")
+    parser.add_argument("--alpha", type=number, default=0.05, help="the level of the test (default: 0.05)")
+    options.add_where(parser)
+    options.add_json(parser)
+    options.add_plot(parser)
+    options.add_verify(parser)
+
+
+def model_from(text: str, arguments: argparse.Namespace) -> "Distribution":
+    from closedform.derive.notation import distribution
+    from closedform.families import Distribution
+
+    if not isinstance(model := distribution(text, arguments.where), Distribution):
+        raise InputError(f"{model} is multivariate, and a model for cells has one variable.")
+    return model
+
+
+def data_from(arguments: argparse.Namespace, *models: "Distribution") -> tuple["CountData", Any]:
+    """The file as it was read, and its data in the cells that were asked for."""
+    from closedform.numeric.hellinger.regrouping import counted
+
+    table, discrete = data_options.counts_from(arguments), any(model.discrete for model in models)
+    return table, table if arguments.edges is None else counted(table, arguments.edges, discrete)
+
+
+def heading(table: "CountData | None", **models: "Distribution | None") -> list[str]:
+    from closedform.report.fit_views import model_text
+
+    named = [f"{title.capitalize()}: {model_text(model)}" for title, model in models.items() if model is not None]
+    return [*([f"Data: {table.reading}"] if table else []), *named, ""]
+
+
+def source_data(table: "CountData | None") -> dict[str, Any]:
+    return {"reading": table.reading, "skipped": table.skipped} if table else {}
+
+
+def finish(
+    arguments: argparse.Namespace, text: Callable[[], list[str]], data: Callable[[], dict[str, Any]], *results: Any
+) -> Exit:
+    """Print the result, and with --verify what mpmath makes of it."""
+    if not arguments.json:
+        print("\n".join(text()), flush=True)
+    found = None
+    if arguments.verify:
+        from closedform.papers.recomputation import recompute
+
+        found = recompute(*results)
+    if arguments.json:
+        check = {} if found is None else {"verification": {"status": found.status, **asdict(found)}}
+        print(json.dumps(data() | check, indent=2, allow_nan=False))
+    elif found is not None:
+        print(f"\n{found}")
+    return Exit.DONE if found is None else OF_STATUS[found.status]
