@@ -41,10 +41,10 @@ def test_the_gradient_in_the_model_is_the_penalty_on_an_empty_cell():
     assert distances.model_gradient().expr.subs(p[j], 0) == 2 * h
 
 
-def test_the_separated_distance_is_the_distance():
+def test_the_separated_distance_differs_from_the_distance_by_no_term_in_q():
     term = sum(a * b for a, b in zip(*distances.separated_distance(), strict=True))
     for share in (0, sp.Rational(1, 9)):
-        assert sp.expand((term - distances.penalized_distance().expr.function).subs(p[i], share).subs(q[i], 3)) == 0
+        assert not sp.expand((term - distances.penalized_distance().expr.function).subs(p[i], share)).has(q[i])
 
 
 @pytest.mark.parametrize("beta", [0.01, 0.3, 0.5, 0.8, 0.999])

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 from closedform.derive.hellinger import cells, covariances, distances, estimator, power, variances
-from closedform.numeric.hellinger import kernels, scan
+from closedform.numeric.hellinger import divergence, kernels, scan
 from closedform.papers.agreement import measure
 from closedform.papers.cross_checks.hellinger import CROSS_CHECKS
 
@@ -69,7 +69,6 @@ def test_the_printed_root_fails_the_cross_check_of_n_star(monkeypatch):
 @pytest.mark.parametrize(
     ("kernel", "names"),
     [
-        ("distance", ["fit", "goodness-of-fit", "power", "sample-size"]),
         ("omega_squared", ["omega-squared", "power", "sample-size"]),
         ("parameter_covariance", ["stderr"]),
         ("normal_sample_size", ["sample-size"]),
@@ -81,6 +80,13 @@ def test_fast_code_that_is_off_in_the_eighth_digit_fails(monkeypatch, kernel, na
     assert not any(measure(CHECKS[name]) for name in names)
 
 
+def test_a_distance_that_is_off_in_the_eighth_digit_fails(monkeypatch):
+    kernel = divergence.divergence_of("hellinger").value
+    right = kernel.unguarded
+    monkeypatch.setattr(kernel, "unguarded", lambda *args: right(*args) * (1 + 1e-8))
+    assert not any(measure(CHECKS[name]) for name in ["fit", "goodness-of-fit", "power", "sample-size"])
+
+
 def test_selection_with_the_wrong_cells_fails(monkeypatch):
     monkeypatch.setitem(kernels.selection, "occupied", kernels.selection["all"])
     assert not measure(CHECKS["select"])
@@ -88,12 +94,12 @@ def test_selection_with_the_wrong_cells_fails(monkeypatch):
 
 
 def test_a_local_search_fails_the_cross_check_of_the_fit(monkeypatch):
-    right = scan.Net.starts
+    right = scan.Curve.starts
 
-    def from_a_rate_near_four(net, p, h):
-        rows, points = right(net, p, h)
-        return rows, 0 * points + 1.4 if points.shape[1] == 1 else points
+    def from_a_rate_near_four(net, *args):
+        rows, points = right(net, *args)
+        return rows, 0 * points + 1.4
 
-    monkeypatch.setattr(scan.Net, "starts", from_a_rate_near_four)
+    monkeypatch.setattr(scan.Curve, "starts", from_a_rate_near_four)
     agreement = measure(CHECKS["fit"])
     assert agreement.digits < 1

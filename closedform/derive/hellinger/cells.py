@@ -33,7 +33,7 @@ def cell_probability(model: Distribution, single: bool = False) -> Derivation:
     >>> cell_probability(Poisson(), single=True).expr
     Piecewise((0, x < 0), (rate**x*exp(-rate)/factorial(x), True))
     """
-    variables, share = cell_variables(model, single), _mass if single else _between
+    variables, share = cell_variables(model, single), mass if single else _between
     probability = sp.Add(*(weight * share(part, *variables) for weight, part in components(model)))
     rule = "The family's mass on its support." if single else "Subtract within the nearer tail, where nothing cancels."
     return Derivation(_title("Probability", model, single), probability, model.where, (Step(rule, probability),))
@@ -43,18 +43,29 @@ def _title(quantity: str, model: Distribution, single: bool) -> str:
     return f"{quantity} of {'a one-value cell' if single else 'a cell'}, {model}"
 
 
-def _mass(family: Distribution, x: sp.Symbol) -> sp.Expr:
+def mass(family: Distribution, x: sp.Symbol) -> sp.Expr:
+    """The mass or density at any x."""
+    return on_support(family, x, family.density(x), sp.S.Zero)
+
+
+def on_support(family: Distribution, x: sp.Symbol, inside: sp.Expr, outside: sp.Expr) -> sp.Expr:
     least, greatest = family.support
-    return sp.Piecewise((0, x < least), (0, greatest.is_finite and x > greatest), (family.density(x), True))
+    below, above = not least.is_infinite and x < least, not greatest.is_infinite and x > greatest
+    return sp.Piecewise((outside, below), (outside, above), (inside, True))
+
+
+def tails(family: Distribution, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    """P(X ≤ x) and P(X > x) at any x, which may be infinite."""
+    below, above = family.cdf(x), family.survival(x)
+    before, after = x <= family.support[0] - int(family.discrete), x >= family.support[1]
+    return sp.Piecewise((0, before), (1, after), (below, True)), sp.Piecewise((1, before), (0, after), (above, True))
 
 
 def _between(family: Distribution, low: sp.Symbol, high: sp.Symbol) -> sp.Expr:
     if family.cdf(high) is None:
-        raise InputError(
-            f"{family} has no distribution function in closed form, so it cannot be fitted over cells yet."
-        )
-    tails: list[sp.Expr] = [tail(end) for tail in (family.cdf, family.survival) for end in (low, high)]
-    below_low, below_high, above_low, above_high = tails
+        raise InputError(f"{family} has no distribution function in closed form.")
+    ends: list[sp.Expr] = [tail(end) for tail in (family.cdf, family.survival) for end in (low, high)]
+    below_low, below_high, above_low, above_high = ends
     start, end = family.support[0] - int(family.discrete), family.support[1]
     return sp.Piecewise(
         (0, (high <= start) | (low >= end)),

@@ -9,6 +9,7 @@ from closedform.derive.hellinger.notation import (
     OCCUPIED,
     PENALTY,
     PROBABILITIES,
+    expanded,
     factored,
     g,
     h,
@@ -21,7 +22,6 @@ from closedform.derive.hellinger.notation import (
     q,
     summed,
     when_empty,
-    when_occupied,
 )
 
 _x = sp.Symbol("x", positive=True)
@@ -124,12 +124,42 @@ def penalized_distance() -> Derivation:
 
 
 @cache
-def separated_distance() -> tuple[tuple[sp.Expr, ...], tuple[sp.Expr, ...]]:
-    """Factors a in p and b in q such that a cell's term is Σ a·b: one matrix product then scans many fits."""
-    term = penalized_distance().expr.function
-    occupied, empty = (sp.collect(sp.expand(case(term)), q[i], evaluate=False) for case in (when_occupied, when_empty))
-    powers = tuple(sorted({*occupied, *empty}, key=str))
-    return tuple(sp.Piecewise((occupied.get(b, 0), OCCUPIED), (empty.get(b, 0), True)) for b in powers), powers
+def penalized_divergence(phi: sp.Lambda = HELLINGER_PHI) -> Derivation:
+    """Any φ-divergence with its empty cells weighted by h.
+
+    >>> penalized_divergence(LIKELIHOOD_PHI).expr.function.args[-1]
+    (h*q[i], True)
+    """
+    if phi == HELLINGER_PHI:
+        return penalized_distance()
+    general = phi_divergence(phi).expr
+    x = phi.variables[0]
+    term, unreached = expanded(cell_term(phi)), p[i] * sp.limit(phi.expr / x, x, sp.oo)
+    cases = (term, OCCUPIED & (q[i] > 0)), (unreached, OCCUPIED), (h * q[i] * sp.limit(phi.expr, x, 0), True)
+    penalized = over_cells(sp.Piecewise(*cases))
+    steps = (Step("The φ-divergence.", general), Step("Weight the empty cells' terms by h.", penalized))
+    return Derivation("Penalized φ-divergence", penalized, PROBABILITIES + PENALTY, steps)
+
+
+def reached_term(phi: sp.Lambda) -> sp.Expr:
+    """A cell's term of the penalized divergence, where q is positive."""
+    term = penalized_divergence(phi).expr.function
+    return sp.Piecewise((term.args[0].expr, OCCUPIED), (term.args[-1].expr, True))
+
+
+@cache
+def separated_distance(phi: sp.Lambda = HELLINGER_PHI) -> tuple[tuple[sp.Expr, ...], tuple[sp.Expr, ...]] | None:
+    """Factors a in p and b in q such that a cell's term is Σ a·b, but for terms in p alone. One matrix product then
+    scans many fits. None if the term is no such sum."""
+    factors: dict[sp.Expr, list[sp.Expr]] = {}
+    for case, (term, _) in enumerate(reached_term(phi).args):
+        for summand in sp.Add.make_args(expanded(term)):
+            in_q, in_p = (sp.Mul(*f) for f in sp.sift(sp.Mul.make_args(summand), lambda f: f.has(q), binary=True))
+            if in_q.has(p):
+                return None
+            factors.setdefault(in_q, [sp.S.Zero, sp.S.Zero])[case] += in_p
+    powers = tuple(sorted(factors.keys() - {sp.S.One}, key=str))
+    return tuple(sp.Piecewise((factors[b][0], OCCUPIED), (factors[b][1], True)) for b in powers), powers
 
 
 def _gradient(name: str, distance: sp.Sum, vector: sp.IndexedBase, where: tuple[sp.Basic | str, ...]) -> Derivation:

@@ -8,7 +8,7 @@ from functools import cache
 import sympy as sp
 
 from closedform.derive.derivation import Derivation, Step
-from closedform.derive.hellinger.distances import cell_term, penalized_distance, standardised
+from closedform.derive.hellinger.distances import HELLINGER_PHI, cell_term, reached_term, standardised
 from closedform.derive.hellinger.notation import (
     PENALTY,
     d2q,
@@ -38,18 +38,18 @@ def in_parameter(term: sp.Expr, index: sp.Symbol) -> sp.Expr:
 
 
 @cache
-def estimating_function() -> Derivation:
+def estimating_function(phi: sp.Lambda = HELLINGER_PHI) -> Derivation:
     """The derivative of the penalized distance in parameter r. It is 0 at an interior minimum."""
-    distance = penalized_distance().expr
+    distance = over_cells(reached_term(phi))
     slope = over_cells(in_parameter(distance.function, r))
     steps = (Step("The distance.", distance), Step("Differentiate in parameter r, through each q.", slope))
     return Derivation("Gradient of the distance in the parameters", slope, REGULAR, steps)
 
 
 @cache
-def hessian() -> Derivation:
+def hessian(phi: sp.Lambda = HELLINGER_PHI) -> Derivation:
     """The second derivative of the penalized distance in parameters r and s."""
-    slope = estimating_function().expr
+    slope = estimating_function(phi).expr
     second = over_cells(in_parameter(slope.function, s))
     steps = (Step("The gradient in the parameters.", slope), Step("Differentiate in parameter s.", second))
     return Derivation("Hessian of the distance in the parameters", second, REGULAR, steps)
@@ -72,18 +72,29 @@ def fisher_information() -> Derivation:
 
 
 @cache
-def parameter_response() -> Derivation:
+def parameter_response(phi: sp.Lambda = HELLINGER_PHI) -> Derivation:
     """R: the derivative of the fitted parameter r in p[j], whether or not the model is right."""
-    slope = estimating_function().expr
+    slope = estimating_function(phi).expr
     mixed = in_each_case(factored, summed(slope.function.xreplace({r: s}).diff(p[j]), i))
     response = sp.Sum(-W[r, s] * mixed, (s, 1, k))
     steps = (
         Step("At an interior minimum this is 0 for every r, whatever p is.", slope),
-        Step("Its derivative in the parameters is the Hessian, whose inverse is W.", hessian().expr),
+        Step("Its derivative in the parameters is the Hessian, whose inverse is W.", hessian(phi).expr),
         Step("Its derivative in p[j], for parameter s.", mixed),
         Step("The implicit function theorem.", response),
     )
     return Derivation("Response R of the estimate to the sample", response, REGULAR, steps)
+
+
+def in_scores(derivation: Derivation) -> sp.Expr:
+    """The formula with dq and d2q standing for the derivatives over q. A tiny q then overflows nothing.
+
+    >>> in_scores(fisher_information())
+    Sum(dq[i, r]*dq[i, s]*q[i], (i, 1, m))
+    """
+    derivatives = [entry for entry in derivation.expr.atoms(sp.Indexed) if entry.base in (dq, d2q)]
+    scaled = derivation.expr.xreplace({entry: q[entry.indices[0]] * entry for entry in derivatives})
+    return scaled.replace(sp.Sum, lambda term, *limits: sp.Sum(in_each_case(lambda case: case, term), *limits))
 
 
 def _through_model(response: sp.Sum) -> sp.Expr:

@@ -63,6 +63,12 @@ def factored(expr: sp.Expr) -> sp.Expr:
     return rational.xreplace({root: sp.sqrt(entry) for entry, root in roots.items()})
 
 
+def expanded(expr: sp.Expr) -> sp.Expr:
+    """The formula multiplied out, with powers and logarithms split as they may be for positive probabilities."""
+    positive = {entry: sp.Dummy(positive=True) for entry in (p[i], q[i])}
+    return sp.expand(expr.xreplace(positive)).xreplace({new: old for old, new in positive.items()})
+
+
 def when_occupied(expr: sp.Expr) -> sp.Expr:
     """The formula where every p is positive."""
     return expr.xreplace({test: sp.true for test in expr.atoms(sp.StrictGreaterThan) if test.has(p)})

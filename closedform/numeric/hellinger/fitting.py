@@ -1,6 +1,6 @@
 """The minimum penalized Hellinger distance fit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 
 from closedform.families import Distribution
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger import kernels
+from closedform.numeric.hellinger import extras
 from closedform.numeric.hellinger.cell_model import CellModel, cell_model
-from closedform.numeric.hellinger.histogram import Array, Histogram, checked_edges, shown
-from closedform.numeric.hellinger.inputs import Data, Model, between, covering, distribution
-from closedform.numeric.hellinger.minimum import Minimum, minimum
+from closedform.numeric.hellinger.divergence import HELLINGER, divergence_of
+from closedform.numeric.hellinger.histogram import Array, Histogram, Sample, checked_edges, shown
+from closedform.numeric.hellinger.inputs import Data, Model, between, covering, distribution, observed
+from closedform.numeric.hellinger.minimum import Distance, minimum
+
+PENALTY = 0.5  # With it an empty cell weighs in the Hellinger distance what it does in the likelihood.
 
 
 def plain(values: ArrayLike) -> Any:
@@ -22,12 +25,28 @@ def plain(values: ArrayLike) -> Any:
     return array if array.ndim else array.item()
 
 
+@dataclass(frozen=True)
+class LocalMinimum:
+    """A fit that no small change improves, but that is further from the data than the best one."""
+
+    params: dict[str, float]
+    distance: float
+    on_boundary: bool
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name} = {shown(value)}" for name, value in self.params.items())
+        return f"{values} (distance {shown(self.distance)})"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """The fit of `model` to `histogram`. For a batch, each figure is an array of the batch's shape.
 
-    `on_boundary` says that the best fit is no isolated interior point: a parameter is at the end of its range (which
-    may be infinite), the fit is only approached along a ridge, or many parameters fit equally well.
+    `on_boundary` says that the best fit is no isolated, smooth interior point: a parameter is at the end of its range
+    (which may be infinite), the support ends on an edge, the fit is only approached along a ridge, or many parameters
+    fit equally well. `converged` is false if the last descent was stopped with something left to gain. Of the
+    `starts` of a sampled `search`, `hits` led straight to this fit. `sample` holds the ungrouped values, if
+    there were any, and `u` the fit's coordinates in `cell_model`, with a row for each sample.
     """
 
     model: Distribution
@@ -37,70 +56,127 @@ class Fit:
     distance: Any
     probabilities: Array
     on_boundary: Any
-    _u: Array = field(compare=False)
+    converged: Any
+    hits: Any
+    starts: Any
+    divergence: Any
+    sample: Sample | None
+    u: Array
 
     @property
     def cell_model(self) -> CellModel:
         return cell_model(self.model, self.histogram.edges)
 
+    @property
+    def search(self) -> str:
+        """How the global minimum was sought: by a "dense" scan of the whole model, or from "sampled" starts."""
+        return "sampled" if np.any(self.starts) else "dense"
+
     @cached_property
     def covariance(self) -> Array:
-        """The sandwich estimate, which holds under a wrong model. It is nan on a boundary, or without a sample size."""
-        model, n = self.cell_model, np.reshape(self.histogram.n, -1)
-        covariance = np.full((len(n), model.k, model.k), np.nan)
+        """The sandwich estimate, which holds under a wrong model. It is nan where `notes` say so, and without a size."""
+        n, names = np.reshape(self.histogram.n, -1), len(self.params)
+        covariance = np.full((len(n), names, names), np.nan)
         varied = np.count_nonzero(self.histogram.counts, axis=-1) > 1  # One occupied cell shows nothing of the spread.
         inside = np.reshape(varied & np.logical_not(self.on_boundary), -1) & self.histogram.is_sample
-        if model.k and inside.any():
-            p = self.histogram.proportions.reshape(-1, model.cells)
-            covariance[inside] = _sandwich(model, p[inside], self._u[inside], self.h) / n[inside, None, None]
-        return covariance.reshape(*np.shape(self.distance), model.k, model.k)
+        if self.cell_model.k and inside.any() and not self.cell_model.coordinates.integer.any():
+            covariance[inside] = extras.sandwich(self._objective, inside, self.u[inside]) / n[inside, None, None]
+        return covariance.reshape(*np.shape(self.distance), names, names)
 
     @property
     def stderr(self) -> dict[str, Any]:
         return {name: plain(np.sqrt(np.maximum(self.covariance[..., j, j], 0))) for j, name in enumerate(self.params)}
 
+    @cached_property
+    def mle(self) -> dict[str, Any]:
+        """The maximum likelihood estimate: from the values if they are known, and else from the cells.
+
+        It is nan if there is none, as when the model rules out a value.
+        """
+        estimates = extras.likelihood_estimates(self._objective, self.sample, self.u)
+        return _named(self.cell_model, estimates, np.shape(self.distance))
+
+    @cached_property
+    def other_minima(self) -> Any:
+        """The other local minima, best first, as a tuple of `LocalMinimum`. A batch has an array of such tuples."""
+        minima, names = np.empty(len(self.u), object), list(self.params)
+        for row, q in enumerate(self.probabilities.reshape(len(self.u), self.cell_model.cells)):
+            found = extras.other_minima(self._objective, row, q)
+            minima[row] = tuple(LocalMinimum(dict(zip(names, t, strict=True)), *rest) for t, *rest in found)
+        return minima.reshape(np.shape(self.distance))[()]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the figures."""
+        model, notes = self.cell_model, []
+        if np.any(self.on_boundary):
+            notes.append(f"{_some(self.on_boundary)} on a boundary or not unique, where there is no standard error.")
+        if ruled_out := self.histogram.counts[..., ~model.reached].sum():
+            notes.append(f"The model rules out {100 * ruled_out / self.histogram.n.sum():.3g}% of the data.")
+        if not np.all(self.converged):
+            unfinished = _some(np.logical_not(self.converged))
+            notes.append(f"{unfinished} not converged: a condition, a kink or rounding stopped the search.")
+        if model.coordinates.integer.any():
+            notes.append("A parameter is an integer, so there are no standard errors.")
+        if self.search == "sampled":
+            notes.append(
+                f"The model is too large to scan densely, so a better fit may exist. Of {np.max(self.starts)} separate"
+                f" starts, {'at least ' * bool(np.ndim(self.hits))}{np.min(self.hits)} led straight to this one."
+            )
+        return tuple(notes)
+
+    @property
+    def _objective(self) -> Distance:
+        p = self.histogram.proportions.reshape(-1, self.cell_model.cells)
+        return Distance(self.cell_model, p, self.h, divergence_of(self.divergence))
+
     def __repr__(self) -> str:
-        lines = [f"{self.model} fitted on {self.histogram.counts.shape[-1]} cells, h = {self.h:g}"]
+        by = f" by the divergence {self.divergence}" * (self.divergence != HELLINGER)
+        lines = [f"{self.model} fitted on {self.histogram.counts.shape[-1]} cells{by}, h = {self.h:g}"]
         errors = {name: f" ± {shown(error, 3)}" * bool(np.isfinite(error).any()) for name, error in self.stderr.items()}
         lines += [f"{name} = {shown(value)}{errors[name]}" for name, value in self.params.items()]
-        lines.append(f"distance = {shown(self.distance)}")
-        if flagged := np.count_nonzero(self.on_boundary):
-            which = f"{flagged} of the fits are" if np.ndim(self.distance) else "The fit is"
-            lines.append(f"{which} on a boundary or not unique, where there is no standard error.")
-        return "\n  ".join(lines)
+        return "\n  ".join([*lines, f"distance = {shown(self.distance)}", *self.notes])
 
 
-def _sandwich(model: CellModel, p: Array, u: Array, h: float) -> Array:
-    q, dq, d2q = model.derivatives(u)
-    inverse = np.linalg.inv(kernels.slopes(p, q, dq, d2q, h)[1])
-    response = kernels.parameter_response(p, q, dq, inverse).swapaxes(-1, -2)  # Its axes come as (j, r).
-    return kernels.parameter_covariance(p, response * model.coordinates(u)[1][..., None])
+def _some(flags: Any) -> str:
+    return f"{np.count_nonzero(flags)} of the fits are" if np.ndim(flags) else "The fit is"
 
 
-def fit(data: Data, model: Model, h: float = 0.5) -> Fit:
+def _named(model: CellModel, parameters: Array, batch: tuple[int, ...]) -> dict[str, Any]:
+    return {name: plain(column.reshape(batch)) for name, column in zip(model.facts.names, parameters.T, strict=True)}
+
+
+def fit(data: Data, model: Model, h: float | None = None, divergence: Any = HELLINGER) -> Fit:
     """The parameters that minimise 2[Σ_occupied (√p - √q)² + h Σ_empty q] globally, boundaries included, for h > 0.
 
-    >>> from closedform.derive import Poisson
-    >>> round(fit([0] * 23 + [1] * 7 + [2] * 3 + [91], Poisson()).params["rate"], 5)
-    0.38287
+    `divergence` may instead be "kl", "chi2", a Cressie-Read power, or a formula φ(x) for Σ q φ(p/q). The weight h of the
+    empty cells is 1/2 by default, and 1 for those other divergences.
+
+    >>> fitted = fit({0: 23, 1: 7, 2: 3, 91: 1}, "Poisson")
+    >>> round(fitted.params["rate"], 5), round(fitted.mle["rate"], 4)
+    (0.38287, 3.0588)
     """
     model = distribution(model)
-    return fit_on(covering(data, model), model, h)
+    data = observed(data, model.discrete)
+    h = (PENALTY if divergence_of(divergence).is_hellinger else 1.0) if h is None else h
+    return fit_on(covering(data, model), model, h, divergence, data if isinstance(data, Sample) else None)
 
 
-def fit_on(histogram: Histogram, model: Distribution, h: float) -> Fit:
+def fit_on(
+    histogram: Histogram, model: Distribution, h: float, divergence: Any = HELLINGER, sample: Sample | None = None
+) -> Fit:
     """`fit`, on cells that already cover the model's support."""
-    cells, h = cell_model(model, histogram.edges), between(h, "h")
+    cells, h, batch = cell_model(model, histogram.edges), between(h, "h"), histogram.counts.shape[:-1]
     if cells.df < 0:
         raise InputError(f"{model} reaches only {cells.reached.sum()} of the cells: too few to fit its parameters.")
-    p = histogram.proportions.reshape(-1, cells.cells)
-    found = minimum(cells, p, h)
-    repaired = cells.repaired(found.parameters, found.q)
-    found = found._replace(q=repaired, distance=kernels.distance(p, repaired, h))
-    batch = histogram.counts.shape[:-1]
-    _, parameters, q, distance, on_boundary = Minimum(*(a.reshape(batch + a.shape[1:]) for a in found))
-    params = {parameter.name: plain(parameters[..., j]) for j, parameter in enumerate(model.free)}
-    return Fit(model, histogram, h, params, plain(distance), q, plain(on_boundary), found.u)
+    found = minimum(cells, histogram.proportions.reshape(-1, cells.cells), h, divergence_of(divergence))
+    if divergence != HELLINGER:
+        extras.require_finite(cells, found, histogram, divergence_of(divergence))
+    distance, on_boundary, converged, hits, starts = (plain(column.reshape(batch)) for column in found[3:])
+    params, q = _named(cells, found.parameters, batch), found.q.reshape(histogram.counts.shape)
+    return Fit(
+        model, histogram, h, params, distance, q, on_boundary, converged, hits, starts, divergence, sample, found.u
+    )
 
 
 def cell_probabilities(population: Distribution, edges: ArrayLike) -> Histogram:

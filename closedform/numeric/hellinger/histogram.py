@@ -13,6 +13,11 @@ from closedform.formula.limits import MAX_HISTOGRAM_CELLS
 Array = NDArray[Any]
 
 NEIGHBOURS = 4  # Unseen integers this close to a seen one get cells of their own, since a new sample may fall there.
+FENCES = 2.0 ** np.arange(1, 7)
+WIDE = 25  # An interquartile range of integers, from which a sparse sample is grouped.
+FEWEST_GROUPED = 8
+FEW_VALUES = 40  # With more distinct values than this, their neighbours would only add cells.
+MAX_DEFAULT_CELLS = 1000  # Of equal counts. More lose no information that matters, and cost time.
 LARGEST_COUNTED = 2**52  # Beyond it, doubles cannot tell an integer from its neighbours.
 
 
@@ -71,7 +76,7 @@ def numbers(values: ArrayLike, name: str) -> Array:
 
 def require(holds: Array, values: Array, name: str, rule: str) -> None:
     """Raise an error that names the first value for which the rule fails."""
-    if not np.all(holds):
+    if not holds.all():
         place = np.argwhere(~holds)[0].tolist()
         raise InputError(f"{name} {rule}, but {name}{place or ''} is {values[tuple(place)]:g}.")
 
@@ -82,7 +87,7 @@ def checked_edges(given: ArrayLike) -> Array:
         raise InputError(
             f"edges must be one list of 2 to {MAX_HISTOGRAM_CELLS + 1} numbers, not of shape {edges.shape}."
         )
-    require(np.append(True, edges[1:] > edges[:-1]), edges, "edges", "must increase")
+    require(np.concatenate(([True], edges[1:] > edges[:-1])), edges, "edges", "must increase")
     return edges
 
 
@@ -90,25 +95,62 @@ def _checked_counts(given: ArrayLike, cells: int) -> Array:
     counts = numbers(given, "counts")
     if counts.shape[-1:] != (cells,):
         raise InputError(f"{cells + 1} edges make {cells} cells, but counts has shape {counts.shape}.")
-    require(np.isfinite(counts) & (counts >= 0), counts, "counts", "must be finite and not negative")
+    return _as_weights(counts, "counts")
+
+
+def _as_weights(counts: Array, name: str) -> Array:
+    require((counts >= 0) & (counts < np.inf), counts, name, "must be finite and not negative")
     totals = np.asarray(counts.sum(-1))
-    require((totals > 0) & np.isfinite(totals), totals, "the total of counts", "must be positive and finite")
+    require((totals > 0) & (totals < np.inf), totals, f"the total of {name}", "must be positive and finite")
     return counts
 
 
-def grouped(sample: ArrayLike, discrete: bool) -> Histogram:
-    """A raw sample in default cells. For a discrete model the fit is the same as with a cell for every integer.
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Distinct values in order, and how often each was seen."""
 
-    >>> grouped([0, 0, 1, 10**9], discrete=True).counts.size
-    22
-    """
-    values = numbers(sample, "sample")
+    values: Array
+    weights: Array
+
+    def binned(self, edges: ArrayLike) -> Histogram:
+        """The sample counted in the cells [edges[i], edges[i + 1]), which must hold all of it.
+
+        >>> sample_of([0, 1, 1, 7]).binned([0, 1, 2, math.inf])
+        Histogram(counts=[1, 2, 1], edges=[0, 1, 2, inf])
+        """
+        edges = checked_edges(edges)
+        if (outside := (self.values < edges[0]) | (self.values >= edges[-1])).any():
+            value = self.values[outside][0]
+            raise InputError(f"The value {value:g} is in no cell: they run from {edges[0]:g} to below {edges[-1]:g}.")
+        return Histogram(self.counted(edges), edges)
+
+    @property
+    def quartiles(self) -> Array:
+        totals = np.cumsum(self.weights)
+        return self.values[np.searchsorted(totals, [totals[-1] / 4, 3 * totals[-1] / 4])]
+
+    def counted(self, edges: Array) -> Array:
+        return np.bincount(edges.searchsorted(self.values, "right") - 1, self.weights, len(edges) - 1)
+
+
+def sample_of(values: ArrayLike, frequencies: ArrayLike | None = None) -> Sample:
+    """Raw values, or values with their frequencies."""
+    values = numbers(values, "sample")
     if values.ndim != 1 or not values.size:
         raise InputError(
             f"A raw sample is one list of values, not of shape {values.shape}. Give a batch as a Histogram."
         )
     require(np.isfinite(values), values, "sample", "must be finite")
-    return binned(values, np.r_[-np.inf, _integer_edges(values) if discrete else _quantile_edges(values), np.inf])
+    if frequencies is None:
+        ordered = np.sort(values)
+        starts = np.concatenate(([True], ordered[1:] > ordered[:-1], [True])).nonzero()[0]
+        return Sample(ordered[starts[:-1]], (starts[1:] - starts[:-1]).astype(float))
+    weights = numbers(frequencies, "frequencies")
+    if weights.shape != values.shape:
+        raise InputError(f"There are {len(values)} values, but the frequencies have shape {weights.shape}.")
+    seen = _as_weights(weights, "frequencies") > 0
+    distinct, which = np.unique(values[seen], return_inverse=True)
+    return Sample(distinct, np.bincount(which, weights[seen]))
 
 
 def default_cell_count(n: ArrayLike) -> int:
@@ -116,24 +158,56 @@ def default_cell_count(n: ArrayLike) -> int:
     return math.ceil(2 * np.power(n, 0.4))
 
 
-def binned(values: Array, edges: Array) -> Histogram:
-    """Values that all lie within the edges, counted."""
-    return Histogram(np.bincount(np.searchsorted(edges, values, "right") - 1, minlength=len(edges) - 1), edges)
+def integer_edges(sample: Sample) -> Array:
+    """A cell for each value and its neighbours, and one for each gap. The fit is that with a cell for every integer.
+
+    A sparse sample is grouped, as a continuous one is.
+
+    >>> integer_edges(sample_of([0, 0, 1, 10**9])).size
+    21
+    """
+    values = sample.values
+    if not ((values == np.rint(values)) & (np.abs(values) < LARGEST_COUNTED)).all():
+        value = values[np.argmax((values != np.rint(values)) | (np.abs(values) >= LARGEST_COUNTED))]
+        raise InputError(
+            f"A discrete model needs whole numbers below 2^52, but the sample has {value:.17g}."
+            " Probabilities go in a Histogram."
+        )
+    if _is_sparse(sample):
+        return _whole_edges(sample)
+    reach = NEIGHBOURS if len(values) <= FEW_VALUES else 0
+    edges = np.sort((values[:, None] + np.arange(-reach, reach + 2)).ravel())
+    edges = edges[np.concatenate(([True], edges[1:] > edges[:-1]))]
+    return edges if len(edges) < MAX_HISTOGRAM_CELLS else _whole_edges(sample)
 
 
-def _integer_edges(values: Array) -> Array:
-    whole = (values == np.round(values)) & (np.abs(values) < LARGEST_COUNTED)
-    require(whole, values, "sample", "must be whole numbers for a discrete model (probabilities go in a Histogram)")
-    for reach in (NEIGHBOURS, 0):
-        edges = np.unique(np.unique(values)[:, None] + np.arange(-reach, reach + 2))
-        if len(edges) < MAX_HISTOGRAM_CELLS:
-            return edges
-    raise InputError(f"The sample needs more than {MAX_HISTOGRAM_CELLS} cells. Group it in a Histogram.")
+def _is_sparse(sample: Sample) -> bool:
+    """Whether most values are seen once, over a wide range. Cells of one integer then show little of the law's shape,
+    and a fit on them takes about half its true spread."""
+    if 2 * np.count_nonzero(sample.weights == 1) <= sample.weights.sum():
+        return False
+    low, high = sample.quartiles
+    return bool(high - low >= WIDE and len(sample.values) >= FEWEST_GROUPED)
 
 
-def _quantile_edges(values: Array) -> Array:
-    """Cells with about equal counts, cut half way between distinct values."""
-    ordered, cells = np.sort(values), default_cell_count(len(values))
-    last = np.unique(ordered[np.maximum(np.arange(1, cells) * len(values) // cells, 1) - 1])
-    last = last[last < ordered[-1]]
-    return last / 2 + ordered[np.searchsorted(ordered, last, "right")] / 2
+def _whole_edges(sample: Sample) -> Array:
+    return np.unique(np.ceil(np.r_[quantile_edges(sample, FEWEST_GROUPED), fences(sample)]))
+
+
+def fences(sample: Sample) -> Array:
+    """Edges at 2, 4 ... 64 interquartile ranges beyond a quartile, as far as there are values. Outliers then have cells
+    of their own, where a fit can leave them, and do not pass for part of a tail."""
+    low, high = sample.quartiles
+    edges = np.concatenate([low - (high - low) * FENCES, high + (high - low) * FENCES])
+    return edges[(edges > sample.values[0]) & (edges < sample.values[-1]) & (high > low)]
+
+
+def quantile_edges(sample: Sample, least: int) -> Array:
+    """At least `least` cells, if the values allow, with about equal counts. They are cut half way between values."""
+    values, totals = sample.values, np.cumsum(sample.weights)
+    cells = min(max(default_cell_count(max(totals[-1], len(values))), least), MAX_DEFAULT_CELLS)
+    if len(values) <= cells:
+        return values[:-1] / 2 + values[1:] / 2
+    levels = np.arange(1, cells) * totals[-1] / cells
+    last = np.unique(np.searchsorted(totals - sample.weights / 2, levels).clip(1, len(values) - 1)) - 1
+    return values[last] / 2 + values[last + 1] / 2

@@ -1,50 +1,108 @@
 """The arguments that the Hellinger procedures share, checked and made ready."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from closedform.families import Distribution, Family, family
+from closedform.families import FAMILIES, Distribution, Family
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger.cell_model import reached
-from closedform.numeric.hellinger.histogram import Histogram, grouped
+from closedform.numeric.codegen.store import stored
+from closedform.numeric.data import CountData, frame_counts, is_frame
+from closedform.numeric.hellinger.cell_model import REMEMBERED_CELLS, reached
+from closedform.numeric.hellinger.histogram import (
+    Array,
+    Histogram,
+    Sample,
+    fences,
+    integer_edges,
+    quantile_edges,
+    sample_of,
+)
+from closedform.numeric.hellinger.model_code import facts_of
 
-Data = Histogram | ArrayLike
+Data = Histogram | Sample | CountData | Mapping[Any, Any] | ArrayLike
 Model = Distribution | type[Distribution] | str
 
 
 def distribution(model: Model) -> Distribution:
-    """A family's name or class stands for the family with every parameter free."""
-    kind = family(model) if isinstance(model, str) else model
-    if isinstance(kind, type) and issubclass(kind, Family):
-        return kind()
+    """A model from its text, such as "NegativeBinomial(r=3)". A family's class has every parameter free."""
+    if isinstance(model, type) and issubclass(model, Family):
+        return model()
+    kind = _read(model) if isinstance(model, str) else model
     if not isinstance(kind, Distribution):
-        raise InputError(f"A model is a distribution, such as derive.Poisson(), or a family's name, not {model!r}.")
+        raise InputError(
+            f'A model is a distribution of one variable, such as derive.Poisson() or "Poisson", not {model!r}.'
+        )
     return kind
+
+
+@stored
+def _read(text: str) -> Any:
+    from closedform.derive import notation
+
+    name = "".join(filter(str.isalnum, text))
+    return notation.distribution(name if "(" not in text and name.lower() in map(str.lower, FAMILIES) else text)
+
+
+def observed(data: Data, discrete: bool) -> Histogram | Sample:
+    """The data's own cells if it came in cells, and else its values. A mapping takes values to their frequencies."""
+    if isinstance(data, Histogram | Sample):
+        return data
+    if isinstance(data, np.ndarray | list):
+        return sample_of(data)
+    if isinstance(data, Mapping):
+        return sample_of(list(data), list(data.values()))
+    if is_frame(data):
+        data = frame_counts(data)
+    if not isinstance(data, CountData):
+        return sample_of(data)
+    return Histogram(*data.cells(discrete)) if data.values is None else sample_of(data.values, data.frequencies)
 
 
 def covering(data: Data, *models: Distribution) -> Histogram:
     """The data in cells that cover the models' supports, with no outer cell that is both empty and unreachable."""
+    data = observed(data, models[0].discrete)
     if isinstance(data, Histogram):
         return _extended(data, models)
     if len({model.discrete for model in models}) > 1:
         raise InputError(
             "A discrete and a continuous model can be compared only on cells of your own: give a Histogram."
         )
-    histogram = grouped(data, models[0].discrete)
-    used = np.flatnonzero(np.any([histogram.counts > 0, *(reached(model, histogram.edges) for model in models)], 0))
-    return Histogram(histogram.counts[used[0] : used[-1] + 1], histogram.edges[used[0] : used[-1] + 2])
+    inner = integer_edges(data) if models[0].discrete else _continuous_edges(data, models)
+    edges = np.concatenate(([-np.inf], inner, [np.inf]))
+    counts = data.counted(edges)
+    used = ((counts > 0) | _reached(models, edges.tobytes())).nonzero()[0]
+    return Histogram(counts[used[0] : used[-1] + 1], edges[used[0] : used[-1] + 2])
+
+
+def _continuous_edges(sample: Sample, models: tuple[Distribution, ...]) -> Array:
+    """Values that a model rules out get a cell of their own, so that they do not pass for possible ones."""
+    facts = [facts_of(model) for model in models]
+    edges = quantile_edges(sample, least=2 * max(len(each.ranges) for each in facts) + 2)
+    hulls = [part.hull for each in facts for part in each.parts]
+    lows = [low for low, _ in hulls if sample.values[0] < low]
+    highs = [np.nextafter(high, np.inf) if high in sample.values else high for _, high in hulls]
+    return np.unique(np.r_[edges, fences(sample), lows, [high for high in highs if sample.values[-1] > high]])
+
+
+@lru_cache(REMEMBERED_CELLS)
+def _reached(models: tuple[Distribution, ...], edges: bytes) -> Array:
+    return np.any([reached(model, np.frombuffer(edges)) for model in models], 0)
 
 
 def _extended(histogram: Histogram, models: tuple[Distribution, ...]) -> Histogram:
-    edges = np.r_[-np.inf, histogram.edges, np.inf]
-    before, after = map(int, np.any([reached(model, edges)[[0, -1]] for model in models], 0))
+    edges = np.concatenate(([-np.inf], histogram.edges, [np.inf]))
+    outer = _reached(models, edges.tobytes())
+    before, after = int(outer[0]), int(outer[-1])
     if not (before or after):
         return histogram
-    counts = np.pad(histogram.counts, [(0, 0)] * (histogram.counts.ndim - 1) + [(before, after)])
+    counts = np.zeros((*histogram.counts.shape[:-1], len(outer) - 2 + before + after))
+    counts[..., before : counts.shape[-1] - after] = histogram.counts
     return Histogram(counts, edges[1 - before : len(edges) - 1 + after])
 
 

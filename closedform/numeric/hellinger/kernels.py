@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from closedform.derive.hellinger import covariances, distances, estimator, power, variances
+from closedform.derive.hellinger import covariances, distances, power, variances
 from closedform.numeric.codegen.generating import generate
 
 
@@ -17,10 +17,6 @@ def _on_first_use(formula: Callable[[], Any], args: str) -> Callable[..., Any]:
 
 
 distance = _on_first_use(distances.penalized_distance, "p q h")
-sample_factors = _on_first_use(lambda: distances.separated_distance()[0], "p h")
-model_factors = _on_first_use(lambda: distances.separated_distance()[1], "q")
-slopes = _on_first_use(lambda: [estimator.estimating_function(), estimator.hessian()], "p q dq d2q h")
-parameter_response = _on_first_use(estimator.parameter_response, "p q dq W")
 parameter_covariance = _on_first_use(covariances.parameter_covariance, "p R")
 omega_squared = _on_first_use(variances.omega_squared, "p q")
 normal_power = _on_first_use(power.power_function, "n D Omega c")

@@ -1,122 +1,121 @@
-"""The global minimum of the penalized distance, for a batch: scan, descend by Newton's method, and try the ends."""
+"""The global minimum of a divergence, for a batch: scan, descend, make the moves that help, and try the ends."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger import kernels
+from closedform.numeric.hellinger import moves
 from closedform.numeric.hellinger.cell_model import CellModel
-from closedform.numeric.hellinger.differences import curvature_noise
+from closedform.numeric.hellinger.descent import Objective, Rests, descend
+from closedform.numeric.hellinger.divergence import HELLINGER, Divergence, divergence_of
 from closedform.numeric.hellinger.histogram import Array
-from closedform.numeric.hellinger.scan import best_in_each_row, net_of
+from closedform.numeric.hellinger.scan import SCAN_ENTRIES, Net, best_in_each_row, can_be_dense, net_of, scanned
 
-SCAN_ENTRIES = 2_000_000  # Samples times members of the net, in one matrix product.
-MAX_STEPS = 200  # A descent to a boundary gains one e-fold a step, and one along a curved valley less.
-MAX_HALVINGS = 12
-LONGEST_STEP = 2.0  # In any coordinate.
-CONVERGED = 1e-16  # A Newton step that would gain less than this is the last.
-ROUNDING = 2e-14  # Distances closer than this cannot be ranked.
-STILL_MOVING = 1e-3  # Towards an interior minimum the last step is far shorter, and towards a boundary it stays near 1.
-FLAT = 1e-9  # Below this curvature, a parameter may just as well be at the end of its range.
-LEAST_CURVATURE = 1e-15  # Keeps a step finite along a direction that changes nothing.
+ENTRIES_AT_ONCE = 100_000  # Samples times cells times derivatives.
+ROUNDING = 2e-14  # Values closer than this, relative to themselves or 1, cannot be ranked.
+SAME_MINIMUM = 1e-7  # Descents that end this close in value have found the same minimum.
 
 
 class Minimum(NamedTuple):
-    """One row for each sample."""
+    """One row for each minimum. Unless the scan was dense, `hits` of its `starts` led there; else both are 0."""
 
     u: Array
     parameters: Array
     q: Array
     distance: Array
     on_boundary: Array
+    converged: Array
+    hits: Array
+    starts: Array
 
 
-def minimum(model: CellModel, p: Array, h: float) -> Minimum:
+class Distance:
+    """The divergence of the members of a model from each row of p, as an `Objective`."""
+
+    def __init__(self, model: CellModel, p: Array, h: float, divergence: Divergence) -> None:
+        self.model, self.p, self.h, self.divergence = model, p, h, divergence
+        self.coordinates, self._value = model.coordinates, divergence.value.unguarded
+        self._searched = model.searched_for(p)
+
+    def values(self, rows: Array, t: Array) -> Array:
+        return self._value(self.p[rows], self._searched.of_variables(t), self.h)
+
+    def slopes(self, rows: Array, u: Array, moving: Array) -> tuple[Array, Array, Array]:
+        p, (q, first, second) = self.p[rows], self._searched.scores(u, moving)
+        return self._value(p, q, self.h), *self.divergence.slopes.unguarded(p, q, first, second, self.h)
+
+    def starts(self, everywhere: bool) -> tuple[Net, Array, Array]:
+        """The net, and its points to descend from with their samples: all its dips, or those that may be the lowest."""
+        model, p = scanned(self.model, self.p)
+        bounded = self.divergence.is_hellinger and model is self.model and not everywhere
+        net, margin = net_of(model), max(self.h, 1) if bounded else np.inf
+        count = max(SCAN_ENTRIES // len(net.points), 1)
+        rows, u = net.starts(net.distances(self.divergence, p[:count], self.h), margin)
+        for first in range(count, len(p), count):
+            more, points = net.starts(net.distances(self.divergence, p[first : first + count], self.h), margin)
+            rows, u = np.concatenate([rows, first + more]), np.concatenate([u, points])
+        return net, rows, u
+
+    def minima(self, everywhere: bool = False) -> Minimum:
+        """The least minimum of each sample, or `everywhere` all that the search reaches."""
+        net, rows, u = self.starts(everywhere)
+        reached, rests = searched(self, net, rows, u)
+        if everywhere and not net.dense:
+            rests = Rests(*map(np.concatenate, zip(rests, reached, strict=True)))
+        t, on_boundary = settled(self, rests)
+        if len(rests.rows) > len(self.p) and not everywhere:
+            best = best_in_each_row(rests.rows, self.values(rests.rows, t), 1)
+            rests, t, on_boundary = rests.take(best), t[:, best], on_boundary[best]
+        hits = starts = np.zeros(len(rests.rows), int)
+        if not (net.dense or everywhere):
+            found = reached.rows[reached.value < rests.value[reached.rows] + SAME_MINIMUM]
+            hits, starts = np.bincount(found, minlength=len(self.p)), np.bincount(reached.rows)
+        return self.at(rests.rows, rests.u, t, on_boundary, rests.converged, hits, starts)
+
+    def at(self, rows: Array, u: Array, t: Array, *flags: Array) -> Minimum:
+        q = self.model.exactly(t)
+        parameters = self.model.parameters(self.coordinates.with_infinite_ends(t))
+        return Minimum(u, parameters, q, self._value(self.p[rows], q, self.h), *flags)
+
+
+def minimum(model: CellModel, p: Array, h: float, divergence: Divergence | None = None) -> Minimum:
     """The best fit to each row of p."""
-    if not model.k or not len(p):
-        nothing = np.empty((len(p), model.k))
-        return _computed(model, Minimum(nothing, nothing, *_fitted(model, p, nothing, h), np.zeros(len(p), bool)))
-    rows = max(1, SCAN_ENTRIES // max(len(net_of(model).points), model.cells))
+    divergence = divergence or divergence_of(HELLINGER)
+    count = max(ENTRIES_AT_ONCE // (model.cells * (1 + model.k) ** 2 * (1 if can_be_dense(model) else 10)), 1)
     with np.errstate(all="ignore"):
-        parts = [_global(model, p[start : start + rows], h) for start in range(0, len(p), rows)]
-    return _computed(model, Minimum(*map(np.concatenate, zip(*parts, strict=True))))
-
-
-def _computed(model: CellModel, found: Minimum) -> Minimum:
+        if not model.k or not len(p):
+            nothing, no = np.empty((len(p), model.k)), np.zeros(len(p), bool)
+            found = Distance(model, p, h, divergence).at(np.arange(len(p)), nothing, nothing.T, no, ~no, 0 * no, 0 * no)
+        else:
+            parts = [Distance(model, p[at : at + count], h, divergence).minima() for at in range(0, len(p), count)]
+            found = parts[0] if len(parts) == 1 else Minimum(*map(np.concatenate, zip(*parts, strict=True)))
     if np.isnan(found.q).any():
         raise InputError(f"The probabilities of {model.model} cannot be computed in double precision on these cells.")
     return found
 
 
-def _fitted(model: CellModel, p: Array, parameters: Array, h: float) -> tuple[Array, Array]:
-    q = model.probabilities(parameters)
-    return q, kernels.distance(p, q, h)
+def searched(objective: Objective, net: Net, rows: Array, u: Array) -> tuple[Rests, Rests]:
+    """The rests that descents from the starts reach, and those after the moves."""
+    coordinates = objective.coordinates
+    reached = descend(objective, rows, u, (~coordinates.integer)[None].repeat(len(u), 0))
+    return reached, moves.improved(objective, net, reached) if moves.has_moves(coordinates, net) else reached
 
 
-def _global(model: CellModel, p: Array, h: float) -> Minimum:
-    rows, u = net_of(model).starts(p, h)
-    convexity, flat = _descend(model, p[rows], u, h)
-    parameters = model.coordinates(u)[0]
-    q, distance = _fitted(model, p[rows], parameters, h)
-    isolated = convexity > FLAT + (0 if model.differentiable else curvature_noise(model.at, u))
-    found = Minimum(u, parameters, q, distance, ~isolated)
-    _try_ends(model, p[rows], h, found, np.flatnonzero(~isolated | flat))
-    best = best_in_each_row(rows, found.distance, 1)
-    return Minimum(*(column[best] for column in found))
+def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
+    """The variables of each rest, at the nearer end of a range wherever that does as well, and if it is on a boundary.
 
-
-def _descend(model: CellModel, p: Array, u: Array, h: float) -> tuple[Array, Array]:
-    """Move each row of u downhill, in place. Gives the convexity where it came to rest, and if it is flat there."""
-    active, distance = np.arange(len(u)), kernels.distance(p, model.at(u), h)
-    convexity, flat = np.zeros(len(u)), np.ones(len(u), bool)
-    for _ in range(MAX_STEPS):
-        gradient, hessian = kernels.slopes(p[active], *model.derivatives(u[active]), h)
-        step, least = _newton_step(gradient, hessian)
-        convexity[active] = np.where(np.abs(step).max(-1) < STILL_MOVING, least, 0)
-        flat[active] = np.diagonal(hessian, 0, 1, 2).min(-1) < FLAT
-        u[active], distance[active], moved = _line_search(model, p[active], h, u[active], distance[active], step)
-        active = active[moved & (-(gradient * step).sum(-1) > CONVERGED)]
-        if not len(active):
-            break
-    return convexity, flat
-
-
-def _newton_step(gradient: Array, hessian: Array) -> tuple[Array, Array]:
-    """Negative curvature is turned positive, so that the step goes downhill. Also gives the least scaled curvature."""
-    usable = np.isfinite(hessian.sum((1, 2)) + gradient.sum(-1))
-    gradient, hessian = np.where(usable[:, None], gradient, 0), np.where(usable[:, None, None], hessian, 0)
-    scale = np.sqrt(np.abs(np.diagonal(hessian, 0, 1, 2)) + LEAST_CURVATURE)
-    curvatures, directions = np.linalg.eigh(hessian / (scale[:, :, None] * scale[:, None, :]))
-    lengths = np.einsum("bij,bi->bj", directions, gradient / scale) / np.maximum(np.abs(curvatures), LEAST_CURVATURE)
-    step = -np.einsum("bij,bj->bi", directions, lengths) / scale
-    return step / np.maximum(np.abs(step).max(-1, keepdims=True) / LONGEST_STEP, 1), curvatures[:, 0]
-
-
-def _line_search(
-    model: CellModel, p: Array, h: float, u: Array, distance: Array, step: Array
-) -> tuple[Array, Array, Array]:
-    """Each step, halved until it does not climb. A shortened step that gains nothing ends the descent."""
-    waiting, moved, limit = np.arange(len(u)), np.zeros(len(u), bool), model.coordinates.limit
-    for halvings in range(MAX_HALVINGS):
-        trial = np.clip(u[waiting] + step[waiting] / 2**halvings, -limit, limit)
-        reached = kernels.distance(p[waiting], model.at(trial), h)
-        lower = reached <= distance[waiting] + (-ROUNDING if halvings else ROUNDING)
-        done, waiting = waiting[lower], waiting[~lower]
-        u[done], distance[done], moved[done] = trial[lower], reached[lower], True
-        if not len(waiting):
-            break
-    return u, distance, moved
-
-
-def _try_ends(model: CellModel, p: Array, h: float, found: Minimum, rows: Array) -> None:
-    """Put each parameter at the nearer end of its range, in place, wherever that fits as well."""
-    inputs = found.parameters[rows]  # An infinite end is stood in for by the farthest value.
-    for j, coordinate in enumerate(model.coordinates.each if len(rows) else ()):
-        side = np.where(found.u[rows, j] > 0, 1, -1)
-        end, trial = np.where(side > 0, coordinate.high, coordinate.low), inputs.copy()
-        trial[:, j] = np.where(np.isfinite(end), end, coordinate(side * model.coordinates.limit)[0])
-        q, distance = _fitted(model, p[rows], trial, h)
-        good = distance <= found.distance[rows] + ROUNDING
-        inputs[good], found.parameters[rows[good], j] = trial[good], end[good]
-        found.q[rows[good]], found.distance[rows[good]], found.on_boundary[rows[good]] = q[good], distance[good], True
+    An infinite end is stood in for by the farthest value.
+    """
+    coordinates = objective.coordinates
+    t, loose = coordinates(rests.u)[0], np.flatnonzero(~rests.isolated)
+    if len(loose):
+        rows, far = rests.rows[loose], coordinates(np.copysign(coordinates.limit, rests.u[loose]))[0]
+        value = objective.values(rows, t[:, loose])
+        for j, coordinate in enumerate(coordinates.each):
+            trial, end = t[:, loose], np.where(rests.u[loose, j] > 0, coordinate.high, coordinate.low)
+            trial[j] = np.where(np.isfinite(end), end, far[j])
+            reached = objective.values(rows, trial)
+            good = reached <= value + ROUNDING * np.maximum(np.abs(value), 1)
+            t[j, loose[good]], value[good] = trial[j, good], reached[good]
+    return t, ~(rests.isolated & (rests.moving | coordinates.integer).all(-1))

@@ -1,57 +1,123 @@
-"""The scan that makes a fit global: a net of members of the model, evenly spread in Hellinger distance."""
+"""The scan that makes a fit global: where to start descents, from the distances to a net of members of the model."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger import kernels
-from closedform.numeric.hellinger.cell_model import CellModel
+from closedform.numeric.hellinger.cell_model import VANISHING, CellModel, cell_model
+from closedform.numeric.hellinger.divergence import Divergence
 from closedform.numeric.hellinger.histogram import Array
+from closedform.numeric.hellinger.lines import PLANS, members
+
+SCAN_ENTRIES = 250_000  # Samples times members in one matrix product, which then stays in the processor's cache.
+MARGINS = {
+    1: 0.05,
+    2: 0.25,
+    3: 0.5,
+}  # By axes: how far above the floor of its basin the nearest member can be, at h ≤ 1.
+MAX_STARTS = 24  # Dips of a dense net that are followed for one sample, best first.
+STARTS_PER_AXIS = 8  # Of a sampled net.
+DRAWS = 128  # Members of a sampled net for each start.
+MOST_CELLS = {1: 400, 2: 48}  # By axes. With more cells, the scan merges neighbours.
+REMEMBERED_NETS = 64
 
 
-@dataclass(frozen=True)
-class Plan:
-    """How finely to scan. Boxes of side `step` cover `extent` beyond the cells' scale, and are halved until √q changes
-    by less than `spacing` across each. Members whose √q agree to within `alike` count as one."""
-
-    extent: float
-    step: float
-    spacing: float
-    alike: float
-
-
-PLANS = {1: Plan(40, 0.5, 0.025, 1e-9), 2: Plan(8, 2, 0.2, 0.07), 3: Plan(6, 4, 0.1, 0.04)}  # By number of parameters.
-COARSEST = 0.4  # Orthogonal distributions are √2 apart. A net coarser than this could step over a basin.
-MAX_BOXES = 60_000
-MAX_ENTRIES = 12_000_000  # Boxes times cells.
-NARROWEST = 1e-13  # Relative to its position, a box this narrow is at the resolution of doubles.
-SPILL = 1e-3  # The probability outside two adjacent cells, below which a member is narrower than the cells.
-MAX_STARTS = 24  # Local minima of the net that are followed for one sample, best first.
-REMEMBERED_NETS = 16
-
-
-@dataclass(frozen=True)
 class Net:
-    """Members of a model, by their coordinates, each with the indices of its neighbours."""
+    """Members of a model, by their coordinates and their √q. They are `dense` if every member is near one of them."""
 
-    points: Array
-    factors: Array
-    neighbours: Array
-    spacing: float
+    def __init__(self, points: Array, roots: Array, dense: bool) -> None:
+        self.points, self.roots, self.dense = points, roots, dense
+        self._factors: dict[Divergence, Array] = {}
 
-    def starts(self, p: Array, h: float) -> tuple[Array, Array]:
-        """The net's local minima whose basins may hold the global one: for each, its row of p and its coordinates."""
-        distances = _joined(kernels.sample_factors(p, h), p) @ self.factors.T
-        steepest = 4 * (np.sqrt(2) + h)  # Bounds the gradient of the distance in √q.
-        rows, members = np.nonzero(distances <= distances.min(-1, keepdims=True) + steepest * self.spacing)
-        for neighbour in self.neighbours.T:
-            lowest = distances[rows, members] <= distances[rows, neighbour[members]]
-            rows, members = rows[lowest], members[lowest]
-        chosen = best_in_each_row(rows, distances[rows, members], MAX_STARTS)
-        return rows[chosen], self.points[members[chosen]]
+    def distances(self, divergence: Divergence, p: Array, h: float) -> Array:
+        """From each sample to each member, but for a term that is the same for all the members."""
+        if divergence.sample_factors is None or divergence.model_factors is None:
+            return np.array([divergence.value.unguarded(row, self._q, h) for row in p])
+        if divergence not in self._factors:
+            factors = divergence.model_factors.unguarded(self._q)
+            self._factors[divergence] = np.nan_to_num(np.concatenate(factors, -1).T, posinf=1 / VANISHING).copy()
+        return _joined(divergence.sample_factors.unguarded(p, h), p) @ self._factors[divergence]
+
+    @cached_property
+    def _q(self) -> Array:
+        return np.maximum(self.roots**2, VANISHING)
+
+    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
+        """The points to descend from, and the sample that each is for."""
+        raise NotImplementedError
+
+
+def _joined(factors: tuple[Array, ...], p: Array) -> Array:
+    full = [f if f.shape == p.shape else np.broadcast_to(f[:, None], p.shape) for f in factors]
+    return np.concatenate(full, -1)
+
+
+class DenseNet(Net):
+    """Members that are evenly spread over the whole model. Each dip that may hold the global minimum is a start."""
+
+    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
+        flat, count = distances.ravel(), distances.shape[1]
+        places = np.flatnonzero(distances <= distances.min(-1, keepdims=True) + margin * MARGINS[self.points.shape[1]])
+        for shift in self._neighbours:
+            places = places[flat[places] <= flat[places + shift[places % count]]]
+        if len(places) > max(len(distances), MAX_STARTS):
+            places = places[best_in_each_row(places // count, flat[places], MAX_STARTS)]
+        return places // count, self._floors(flat, places)
+
+    def _floors(self, distances: Array, places: Array) -> Array:
+        return self.points[places % len(self.points)]
+
+    @cached_property
+    def _neighbours(self) -> Array:
+        """For each rank, how many places after each member its neighbour of that rank is."""
+        count, roots = min(3 * self.points.shape[1], len(self.roots) - 1), self.roots.astype(np.float32)
+        blocks = np.array_split(roots, len(roots) ** 2 // SCAN_ENTRIES + 1)
+        nearest = np.concatenate([np.argpartition(block @ -roots.T, count)[:, : count + 1] for block in blocks])
+        return nearest.T - np.arange(len(roots))
+
+
+class Curve(DenseNet):
+    """The net of a model with one parameter, in order. A quartic through five members locates the floor of a dip."""
+
+    @cached_property
+    def _neighbours(self) -> Array:
+        places = np.arange(len(self.points))
+        return np.clip(places + [[-1], [1]], 0, len(places) - 1) - places
+
+    def _floors(self, distances: Array, places: Array) -> Array:
+        members = places % len(self.points)
+        shifts, weights, gaps = self._quartics
+        _, linear, square, cube, fourth = (weights[members] @ distances[places[:, None] + shifts[members], None]).T[0]
+        z = -0.5 * linear / square
+        z -= z * z * (3 * cube + 4 * fourth * z) / (2 * square + z * (6 * cube + 12 * fourth * z))
+        return self.points[members] + np.where((np.abs(z) < 1) & (square > 0), z * gaps[members], 0)[:, None]
+
+    @cached_property
+    def _quartics(self) -> tuple[Array, Array, Array]:
+        """For each member: the shifts to five around it, the weights that give their quartic, and its unit of u."""
+        u, places, five = self.points[:, 0], np.arange(len(self.points))[:, None], np.arange(-2, 3)
+        shifts = np.clip(places + five, 0, len(u) - 1) - places
+        offsets = u[places + shifts] - u[:, None]
+        gaps = np.minimum(-offsets[:, 1], offsets[:, 3]) * (shifts == five).all(-1)
+        nodes = np.where(gaps[:, None] > 0, offsets / gaps[:, None], five)
+        return shifts, np.linalg.inv(nodes[..., None] ** np.arange(5)), gaps
+
+
+class SampledNet(Net):
+    """Members drawn at random, in groups. The best of each group is a start, independent of the others.
+
+    `blocks` mark coordinates that belong together, such as those of one part of a mixture and the weights.
+    """
+
+    def __init__(self, points: Array, roots: Array, blocks: Array) -> None:
+        super().__init__(points, roots, dense=False)
+        self.blocks = blocks
+
+    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
+        best = distances.reshape(len(distances), -1, DRAWS).argmin(-1)
+        members = best + DRAWS * np.arange(best.shape[1])
+        return np.repeat(np.arange(len(best)), best.shape[1]), self.points[members.ravel()]
 
 
 def best_in_each_row(rows: Array, values: Array, count: int) -> Array:
@@ -60,76 +126,58 @@ def best_in_each_row(rows: Array, values: Array, count: int) -> Array:
     return order[np.arange(len(rows)) - np.searchsorted(rows[order], rows[order]) < count]
 
 
-def _joined(factors: tuple[Array, ...], like: Array) -> Array:
-    return np.concatenate([np.broadcast_to(factor.reshape(len(like), -1), like.shape) for factor in factors], -1)
+def can_be_dense(model: CellModel) -> bool:
+    """Whether a net can cover the model. Lines cannot follow two parts of a mixture that move independently."""
+    parts = model.facts.parts
+    if len(parts) == 1 or model.k < 2:
+        return model.k <= max(PLANS)
+    return model.k == 2 and len({part.axes for part in parts if part.axes}) < 2
 
 
 @lru_cache(REMEMBERED_NETS)
 def net_of(model: CellModel) -> Net:
-    plan = PLANS[model.k]
-    points, spacing = _subdivided(model, plan)
-    points = points[np.argsort(np.abs(points).sum(-1), kind="stable")]  # Of members alike, keep the least extreme.
-    q = model.at(points)
-    usable = np.flatnonzero(np.isfinite(q).all(-1))
-    kept = usable[np.unique(np.round(np.sqrt(q[usable]) / plan.alike), axis=0, return_index=True)[1]]
-    kept = kept[np.argsort(points[kept, 0])]
-    if not len(kept):
+    with np.errstate(all="ignore"):
+        if not can_be_dense(model):
+            return _sampled(model)
+        points, roots, covered = members(model, list(range(model.k)))
+    return (Curve if model.k == 1 else DenseNet)(*_usable(model, points, roots), covered)
+
+
+def _usable(model: CellModel, points: Array, roots: Array) -> tuple[Array, Array]:
+    known = np.isfinite(roots.sum(-1))
+    if not known.any():
         raise InputError(f"The probabilities of {model.model} cannot be computed in double precision on these cells.")
-    factors = _joined(kernels.model_factors(q[kept]), q[kept])
-    return Net(points[kept], factors, _neighbours(np.sqrt(q[kept]), model.k), spacing * np.sqrt(model.k))
+    return points[known], roots[known]
 
 
-def _neighbours(roots: Array, dimension: int) -> Array:
-    if dimension == 1:
-        return np.clip(np.arange(len(roots))[:, None] + [-1, 1], 0, len(roots) - 1)
-    from scipy.spatial import KDTree  # Slow to load, and most fits have one parameter.
-
-    return KDTree(roots).query(roots, range(1, min(2 * dimension + 1, len(roots)) + 1))[1]
-
-
-def _subdivided(model: CellModel, plan: Plan) -> tuple[Array, float]:
-    """The centres of the boxes, and the finest spacing that the limits on their number allowed."""
-    boxes, reached = _first_boxes(model, plan), np.inf
-    for spacing in COARSEST / 2 ** np.arange(round(np.log2(COARSEST / plan.spacing)) + 1):
-        while (wide := boxes[:, 2].max(-1) > spacing).any():
-            if len(boxes) + wide.sum() > min(MAX_BOXES, MAX_ENTRIES // model.cells):
-                break
-            boxes = np.concatenate([boxes[~wide], _halved(model, boxes[wide])])
-        else:
-            reached = spacing
-    if reached > COARSEST:
-        raise InputError(
-            f"{model.model} varies too much over these cells for a global fit. Fix a parameter, or rescale."
-        )
-    return boxes[:, 0], reached
+def _sampled(model: CellModel) -> SampledNet:
+    """Each part is drawn from a net of its own, so that it lies on the cells. The weights are drawn as they are."""
+    rng, count = np.random.default_rng(0), STARTS_PER_AXIS * model.k * DRAWS
+    points, blocks = rng.logistic(size=(count, model.k)), np.zeros((len(model.facts.parts), model.k), bool)
+    for index, part in enumerate(model.facts.parts):
+        if axes := list(part.axes):
+            atoms, roots = _usable(model, *members(CellModel(model.model, model.edges, alone=index), axes)[:2])
+            points[:, axes], blocks[index, axes] = rng.choice(atoms[:, axes], count, p=_rarity(roots)), True
+    points, roots = _usable(model, points, np.sqrt(model.at(points)))
+    filled = np.arange(count) % len(points)
+    blocks = blocks[blocks.any(-1)] | ~blocks.any(0) if len(blocks) > 1 else np.eye(model.k, dtype=bool)
+    return SampledNet(points[filled], roots[filled], blocks)
 
 
-def _first_boxes(model: CellModel, plan: Plan) -> Array:
-    count = np.ceil((model.coordinates.reach + plan.extent) / plan.step)
-    centres = np.array(list(product((np.arange(-count, count) + 0.5) * plan.step, repeat=model.k)))
-    return _measured(model, centres, np.full_like(centres, plan.step / 2))
+def _rarity(roots: Array) -> Array:
+    """Chances that favour members spread over several cells. One that sits in a single cell has no slope to follow."""
+    chances = 1.02 - roots.max(-1) ** 2
+    return chances / chances.sum()
 
 
-def _halved(model: CellModel, boxes: Array) -> Array:
-    centres, radii, changes = boxes.swapaxes(0, 1)
-    shift = np.eye(model.k)[changes.argmax(-1)] * radii / 2
-    return _measured(model, np.concatenate([centres - shift, centres + shift]), np.tile(radii - shift, (2, 1)))
-
-
-def _measured(model: CellModel, centres: Array, radii: Array) -> Array:
-    """Boxes: for each, its centre, its radii, and how far √q moves across it along each axis, if it may be split."""
-    middle, changes = model.at(centres), np.zeros_like(centres)
-    sharp = _holds_all(middle)
-    for (j, axis), side in product(enumerate(np.eye(model.k)), (-1, 1)):
-        face = model.at(centres + side * axis * radii)
-        changes[:, j] += np.nan_to_num(np.linalg.norm(np.sqrt(face) - np.sqrt(middle), axis=-1))
-        sharp &= _holds_all(face)
-    # With a parameter for spread, members narrower than the cells repeat each other along ever thinner ridges.
-    # A descent from their slightly wider neighbours reaches them.
-    repeats = sharp.any(-1, keepdims=True) & (model.k > 1)
-    return np.stack([centres, radii, changes * (radii > NARROWEST * np.abs(centres)) * ~repeats], 1)
-
-
-def _holds_all(q: Array) -> Array:
-    """For each pair of adjacent cells, whether nearly all the probability is in it."""
-    return q[:, :-1] + q[:, 1:] > 1 - SPILL
+def scanned(model: CellModel, p: Array) -> tuple[CellModel, Array]:
+    """The model and the shares on the cells to scan. Where there are many, runs of light cells are merged."""
+    most = MOST_CELLS[min(model.k, 2)]
+    if model.cells <= most:
+        return model, p
+    count, edges = most // 4, model.edges
+    heavy = np.searchsorted(np.cumsum(p.mean(0)), (np.arange(count) + 0.5) / count)
+    widest = np.argsort(-np.diff(edges), kind="stable")[: count // 2]
+    even = np.linspace(0, model.cells, count).astype(int)
+    cuts = np.unique(np.r_[heavy, heavy + 1, widest, widest + 1, even].clip(max=model.cells))
+    return cell_model(model.model, edges[cuts]), np.add.reduceat(p, cuts[:-1], -1)

@@ -1,0 +1,190 @@
+"""A model's parameters as formulas in variables that each have a fixed range, whatever conditions tie them together."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import sympy as sp
+
+from closedform.derive.hellinger.cells import REMEMBERED_MODELS, components
+from closedform.families import Distribution
+from closedform.families.values import substituted
+from closedform.formula.errors import InputError
+
+VARIABLE = sp.Symbol("x", extended_real=True)  # An edge may be infinite.
+OBSERVATION = sp.Dummy("x")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One variable of a chart, and its range."""
+
+    symbol: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+    integer: bool
+
+
+@dataclass
+class Chart:
+    """`values` gives each parameter in the axes' symbols, and `inverse` each axis in the parameters.
+
+    `walls` are the conditions that no range expresses, such as a·b > 1: each is a formula that must not be negative.
+    """
+
+    axes: list[Axis] = field(default_factory=list)
+    values: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    inverse: list[sp.Expr] = field(default_factory=list)
+    walls: list[sp.Expr] = field(default_factory=list)
+
+    @property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        return tuple(axis.symbol for axis in self.axes)
+
+    @property
+    def where(self) -> list[sp.Basic]:
+        lows = [axis.symbol >= axis.low for axis in self.axes if axis.low.is_finite]
+        return lows + [axis.symbol <= axis.high for axis in self.axes if axis.high.is_finite]
+
+    def jacobian(self, parameters: tuple[sp.Symbol, ...]) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix([self.values[parameter] for parameter in parameters]).jacobian(self.symbols)
+
+    def __call__(self, formula: sp.Expr) -> sp.Expr:
+        """A formula in the parameters and an observation, in the axes and `VARIABLE`."""
+        return substituted(formula, {**self.values, OBSERVATION: VARIABLE})
+
+
+@lru_cache(REMEMBERED_MODELS)
+def chart_of(model: Distribution) -> Chart:
+    """Equations remove parameters. Each of the others then runs between bounds that the earlier ones set.
+
+    >>> from closedform.families import Mixture, Poisson
+    >>> chart_of(Mixture(["a", "b", "c"], [Poisson(1), Poisson(5), Poisson(9)])).values
+    {a: t0, b: t1*(1 - t0), c: -t0 - t1*(1 - t0) + 1}
+    """
+    conditions = [*model.where, *(c for symbol in model.free for c in _assumed(symbol))]
+    integers = _integers(model, conditions)
+    solved = _solved(model, [c.lhs - c.rhs for c in conditions if isinstance(c, sp.Eq)])
+    gaps = [gap.xreplace(solved) for condition in conditions for gap in _gaps(model, condition, integers)]
+    ends = sp.Tuple(*(end for _, part in components(model) for end in part.support)).free_symbols
+    kept = [symbol for symbol in model.free if symbol not in solved]
+    bounds, walls = _bounds(kept, gaps, apart=integers | ends)
+    chart = Chart()
+    for symbol in kept:
+        _add_axis(chart, symbol, *bounds[symbol], symbol in integers)
+    chart.values |= {symbol: chart(value) for symbol, value in solved.items()}
+    chart.walls = [chart(wall) for wall in walls if not wall.is_nonnegative]
+    if any(axis.low >= axis.high for axis in chart.axes) or any(wall.is_negative for wall in chart.walls):
+        raise InputError(f"In {model}, the conditions leave the parameters no range to be fitted in.")
+    return chart
+
+
+def _assumed(symbol: sp.Symbol) -> list[sp.Basic]:
+    """The conditions that SymPy takes for granted, because the symbol carries them."""
+    signs = [(sp.Ge, symbol.is_nonnegative), (sp.Le, symbol.is_nonpositive)]
+    return [relation(symbol, 0, evaluate=False) for relation, holds in signs if holds]
+
+
+def _integers(model: Distribution, conditions: list[sp.Basic]) -> set[sp.Symbol]:
+    wholes = [c.args[0] for c in conditions if isinstance(c, sp.Contains)]
+    for whole in wholes:
+        if not all(part.is_Integer for part in whole.as_coefficients_dict(*whole.free_symbols).values()):
+            raise InputError(f"In {model}, {whole} must be an integer. Give it a name of its own.")
+    return sp.Tuple(*wholes).free_symbols | {symbol for symbol in model.free if symbol.is_integer}
+
+
+def _slope(formula: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """The coefficient of the symbol if that is a number, and otherwise 0."""
+    slope = formula.diff(symbol)
+    return slope if slope.is_number else sp.S.Zero
+
+
+def _solved(model: Distribution, equations: list[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+    solved: dict[sp.Symbol, sp.Expr] = {}
+    for equation in equations:
+        if (rest := sp.cancel(equation.xreplace(solved))) != 0:
+            symbol = next((s for s in reversed(model.free) if _slope(rest, s)), None)
+            if symbol is None:
+                raise InputError(f"{model} needs {equation} = 0. Write one parameter in terms of the others.")
+            value = {symbol: -rest.xreplace({symbol: 0}) / _slope(rest, symbol)}
+            solved = {other: formula.xreplace(value) for other, formula in solved.items()} | value
+    return solved
+
+
+def _gaps(model: Distribution, condition: sp.Basic, integers: set[sp.Symbol]) -> list[sp.Expr]:
+    """Formulas that are not negative where the condition holds, up to its boundary."""
+    if isinstance(condition, sp.Contains | sp.Eq | sp.Ne):
+        return []
+    if isinstance(condition, sp.And):
+        return [gap for part in condition.args for gap in _gaps(model, part, integers)]
+    if isinstance(condition, sp.Or):
+        return [sp.Max(*(sp.Min(*_gaps(model, part, integers)) for part in condition.args))]
+    if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        raise InputError(f"A fit cannot keep to the condition {condition} of {model}. Write it as inequalities.")
+    gap = condition.gts - condition.lts
+    whole = gap.xreplace({symbol: sp.Dummy(integer=True) for symbol in integers}).is_integer
+    return [gap - 1 if whole and isinstance(condition, sp.Lt | sp.Gt) else gap]
+
+
+Bounds = tuple[list[sp.Expr], list[sp.Expr]]
+
+
+def _bounds(
+    symbols: list[sp.Symbol], gaps: list[sp.Expr], apart: set[sp.Symbol]
+) -> tuple[dict[sp.Symbol, Bounds], list[sp.Expr]]:
+    """Fourier-Motzkin elimination, from the last symbol. Those in `apart` get no bound that depends on another."""
+    bounds, walls = {}, []
+    for symbol in reversed(symbols):
+        lows, highs = bounds[symbol] = [], []
+        own, gaps = sp.sift(dict.fromkeys(gaps), lambda gap, s=symbol: gap.has(s), binary=True)
+        for gap in own:
+            alone = gap.free_symbols == {symbol}
+            if (slope := _slope(gap, symbol)) and (alone or symbol not in apart):
+                (lows if slope > 0 else highs).append(sp.expand(-gap.xreplace({symbol: 0}) / slope))
+            elif alone and (span := _span(gap, symbol)):
+                lows.append(span.inf)
+                highs.append(span.sup)
+            else:
+                walls.append(gap)
+        gaps += [sp.expand(high - low) for low in lows for high in highs if sp.Tuple(low, high).free_symbols]
+    return bounds, [wall for wall in walls + gaps if not wall.has(sp.oo)]
+
+
+def _span(gap: sp.Expr, symbol: sp.Symbol) -> sp.Interval | None:
+    """Where a rational function is not negative, if that is one interval."""
+    if not gap.is_rational_function(symbol):
+        return None
+    span = sp.solveset(gap >= 0, symbol, sp.S.Reals)
+    return span if isinstance(span, sp.Interval) else None
+
+
+def _add_axis(chart: Chart, symbol: sp.Symbol, lows: list[sp.Expr], highs: list[sp.Expr], integer: bool) -> None:
+    t = sp.Symbol(f"t{len(chart.axes)}", real=True)
+    low, high = _greatest(chart, [-sp.oo, *lows]), -_greatest(chart, [-sp.oo, *(-high for high in highs)])
+    origin, length = sp.S.Zero, sp.S.One
+    if low.free_symbols or high.free_symbols:
+        if low.is_infinite or high.is_infinite:
+            origin = high if low.is_infinite else low
+            low, high = (low, sp.S.Zero) if low.is_infinite else (sp.S.Zero, high)
+        else:
+            origin, length, low, high = low, high - low, sp.S.Zero, sp.S.One
+    chart.values[symbol] = chart(origin) + chart(length) * t
+    chart.inverse.append((symbol - origin) / length)
+    chart.axes.append(Axis(t, *((sp.ceiling(low), sp.floor(high)) if integer else (low, high)), integer))
+
+
+def _greatest(chart: Chart, bounds: list[sp.Expr]) -> sp.Expr:
+    """The greatest of some bounds, without those that never are."""
+    inside = {axis.symbol: _any_value(axis) for axis in chart.axes}
+    bounds = [*dict.fromkeys(bound for bound in bounds if bound != -sp.oo)] or [-sp.oo]
+
+    def below(bound: sp.Expr, other: sp.Expr) -> bool:
+        return other != bound and bool(sp.factor(chart(other - bound).xreplace(inside)).is_nonnegative)
+
+    return sp.Max(*(bound for bound in bounds if not any(below(bound, other) for other in bounds)))
+
+
+def _any_value(axis: Axis) -> sp.Expr:
+    z = sp.Dummy(positive=True)
+    if axis.low.is_finite:
+        return (axis.low + axis.high * z) / (1 + z) if axis.high.is_finite else axis.low + z
+    return axis.high - z if axis.high.is_finite else axis.symbol

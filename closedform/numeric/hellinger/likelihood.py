@@ -1,0 +1,64 @@
+"""The maximum likelihood estimate from ungrouped values, by the search that serves the fit."""
+
+import numpy as np
+
+from closedform.numeric.hellinger.cell_model import CellModel
+from closedform.numeric.hellinger.coordinates import coordinates_of
+from closedform.numeric.hellinger.differences import by_differences
+from closedform.numeric.hellinger.histogram import Array, Sample
+from closedform.numeric.hellinger.minimum import searched, settled
+from closedform.numeric.hellinger.scan import net_of, scanned
+
+STARTS = 6  # The likeliest members of the net.
+MEMBERS_TRIED = 2000
+ENTRIES_AT_ONCE = 2_000_000  # Values times members.
+SCANNED_VALUES = 500  # Order statistics that stand for a larger sample in the scan.
+
+
+class Likelihood:
+    """Minus the mean log density of a sample, as an `Objective`."""
+
+    def __init__(self, model: CellModel, sample: Sample, guarded: bool = True) -> None:
+        self.guarded = guarded
+        self.model, self.x, self.shares = model, sample.values, sample.weights / sample.weights.sum()
+        self._measured = scanned(model, sample.counted(model.edges)[None] / sample.weights.sum())[0]
+        self.coordinates = coordinates_of(model.facts.ranges, model.edges, kinks=sample.values)
+
+    def values(self, rows: Array, t: Array) -> Array:
+        blocks = np.array_split(t, t.shape[1] * len(self.x) // ENTRIES_AT_ONCE + 1, 1)
+        return self.model.within_walls(t, np.concatenate([-self.shares @ self._logarithms(b) for b in blocks]))
+
+    def _logarithms(self, t: Array) -> Array:
+        return np.logaddexp.reduce([part.log_density(self.x, t, self.guarded) for part in self.model.parts])
+
+    def slopes(self, rows: Array, u: Array, moving: Array) -> tuple[Array, Array, Array]:
+        def function(points: Array) -> Array:
+            return self.values(rows, self.coordinates(points)[0])
+
+        jets, k = by_differences(function, self._measured.at, u, moving)[:, 0].T, u.shape[1]
+        return jets[:, 0], jets[:, 1 : 1 + k], jets[:, 1 + k :].reshape(-1, k, k)
+
+
+def maximum_likelihood(model: CellModel, sample: Sample, p: Array, fitted: Array) -> Array:
+    """The parameters, or nan if no maximum was found. `fitted` holds the coordinates of the fit to the shares p.
+
+    The likelihood of a continuous mixture has no bound, so there it is the highest proper maximum that is found.
+    """
+    with np.errstate(all="ignore"):
+        objective, net = Likelihood(model, sample), net_of(scanned(model, p)[0])
+        u = np.concatenate([fitted, _likeliest(model, sample, net.points)])
+        _, rests = searched(objective, net, np.zeros(len(u), int), u)
+        t, _ = settled(objective, rests)
+        values = np.where(rests.converged, objective.values(rests.rows, t), np.nan)
+        if not np.isfinite(values).any():
+            return np.full(len(model.facts.names), np.nan)
+        best = np.where(np.isfinite(values), values, np.inf).argmin()
+        return model.parameters(objective.coordinates.with_infinite_ends(t))[best]
+
+
+def _likeliest(model: CellModel, sample: Sample, points: Array) -> Array:
+    points = points[:: len(points) // MEMBERS_TRIED + 1]
+    kept = np.unique(np.linspace(0, len(sample.values) - 1, SCANNED_VALUES).astype(int))
+    rough = Likelihood(model, Sample(sample.values[kept], np.add.reduceat(sample.weights, kept)), guarded=False)
+    values = rough.values(np.zeros(len(points), int), rough.coordinates(points)[0])
+    return points[np.argsort(values, kind="stable")[:STARTS]]
