@@ -123,6 +123,7 @@ def test_what_pandas_keeps_in_the_index():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(LONG)
     assert samples(frame_groups(frame.set_index("lab")["lead"])) == CLEAN
+    assert samples(frame_groups(pd.Series(LONG["lead"], index=LONG["lab"]))) == CLEAN
     for summary in (frame.groupby("lab")["lead"].describe(), frame.groupby("lab").agg(["count", "mean", "std"])):
         assert frame_groups(summary).mean == pytest.approx([1.4005, 2.5115])
     assert frame_groups(pd.DataFrame(CLEAN).describe()).n.tolist() == [2, 2]

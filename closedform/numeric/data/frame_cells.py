@@ -54,7 +54,8 @@ def _with_index(native: Any) -> Any:
         native = native.set_axis([" ".join(map(str, title)).strip() for title in native.columns], axis=1)
     if native.ndim == 1 and not any(native.index.names):
         _refuse_possible_tally(native)
-    if not any(native.index.names) and (native.index.dtype.kind != "O" or native.ndim == 1):
+    labelled = native.index.dtype.kind == "O" and (native.ndim > 1 or native.index.has_duplicates)
+    if not (labelled or any(native.index.names)):
         return native
     frame = native.to_frame(_series_title(native)) if native.ndim == 1 else native
     titles = [name or " " * (level + 1) for level, name in enumerate(frame.index.names)]

@@ -5,11 +5,13 @@ from typing import Any
 from closedform.numeric.data.results import CountData, GroupData
 
 _LIBRARIES = {"pandas", "polars", "pyarrow", "modin", "cudf", "narwhals"}
+_KINDS = ("Frame", "Series", "Table", "ChunkedArray")  # Their other classes are plain arrays, or no data.
 
 
 def is_frame(data: Any) -> bool:
     """Whether this is a data frame or a series."""
-    return any(kind.__module__.partition(".")[0] in _LIBRARIES for kind in type(data).__mro__)
+    kinds = (kind for kind in type(data).__mro__ if kind.__module__.partition(".")[0] in _LIBRARIES)
+    return any(kind.__name__.endswith(_KINDS) for kind in kinds)
 
 
 def frame_groups(frame: Any) -> GroupData:

@@ -39,6 +39,8 @@ def without_repeated_header(table: Table) -> Table:
     """Files that were joined, or printed in pages, have it more than once."""
     rows = np.flatnonzero((table.cells.kind[table.body] != NUMBER).all(axis=1))
     for column in table.columns:
+        if not rows.size:
+            return table
         rows = rows[(table.cells.text.gather(column.positions[rows]).fill_null("") == column.title).to_numpy()]
     if not rows.size or not any(table.titles):
         return table

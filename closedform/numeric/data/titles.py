@@ -5,6 +5,9 @@ import unicodedata
 from enum import Enum
 from functools import lru_cache
 
+from closedform.formula.limits import MAX_TABLE_COLUMNS
+
+LONGEST_TITLE = 200  # Characters that are looked at.
 # Words that make a statistic another one.
 ALTERING = r"pop\w*|rel|relative|pooled|log|geo\w*|mean|of|error|p|squared|twice|expanded|percent|pct|between"
 _QUALIFIER = rf"(?!(?:{ALTERING})\b)[^\W\d]+"
@@ -69,14 +72,16 @@ STATISTICS = (Role.MEAN, Role.SIZE, Role.DERIVED, Role.UNCERTAINTY, Role.VARIANC
 CODES = (Role.INDEX, Role.GROUP, Role.FACTOR, Role.QUANTITY, Role.NOTE, Role.FLAG)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2 * MAX_TABLE_COLUMNS)
 def plain(title: str) -> str:
     """In lower case, without a unit or punctuation."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", _UNIT_SUFFIX.sub("", title) or title)
+    spaced = re.sub(
+        r"(?<=[a-z]{2})(?=[A-Z])", " ", _UNIT_SUFFIX.sub("", title[:LONGEST_TITLE]) or title[:LONGEST_TITLE]
+    )
     return " ".join(re.sub(r"[-_.:^*()\[\]]", " ", spaced.lower().replace("²", "2").replace("^2", "2")).split())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2 * MAX_TABLE_COLUMNS)
 def role(title: str) -> Role | None:
     return next((one for one in Role if re.fullmatch(one.value, plain(title))), None)
 
