@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from closedform.cli import data_options, options
 from closedform.cli.exits import Exit
 from closedform.cli.number_options import add_list, number
-from closedform.formula.errors import InputError
 
 if TYPE_CHECKING:
     from closedform.families import Distribution
@@ -32,12 +31,14 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
 
 
 def model_from(text: str, arguments: argparse.Namespace) -> "Distribution":
-    from closedform.derive.notation import distribution
-    from closedform.families import Distribution
+    """As `closedform derive` reads it. Without conditions, the reading is kept between runs."""
+    from closedform.numeric.hellinger.inputs import distribution
 
-    if not isinstance(model := distribution(text, arguments.where), Distribution):
-        raise InputError(f"{model} is multivariate, and a model for cells has one variable.")
-    return model
+    if not arguments.where:
+        return distribution(text)
+    from closedform.derive import notation
+
+    return distribution(notation.distribution(text, arguments.where))
 
 
 def data_from(arguments: argparse.Namespace, *models: "Distribution") -> tuple["CountData", Any]:

@@ -26,6 +26,9 @@ COMMANDS = (
     "table",
     "derive",
     "common-mean",
+    "fit",
+    "select",
+    "power",
     "simulate",
 )
 DEFAULT_COMMAND = "audit"

@@ -5,6 +5,7 @@ from closedform.formula.lazy import exports
 _MODULES = {
     "CommonMean": "bayes.result",
     "CommonMeanStudy": "studies.common_mean",
+    "Confirmed": "hellinger.confirming",
     "Fit": "hellinger.fitting",
     "GoodnessOfFit": "hellinger.goodness",
     "HellingerStudy": "studies.hellinger",
@@ -16,6 +17,7 @@ _MODULES = {
     "UndecidedWarning": "codegen.last_resort",
     "cell_probabilities": "hellinger.fitting",
     "common_mean": "bayes.factors",
+    "confirmed": "hellinger.confirming",
     "equidistant_weight": "studies.populations",
     "fit": "hellinger.fitting",
     "gamma_squared": "hellinger.selection",

@@ -5,6 +5,7 @@ from closedform.formula.lazy import exports
 _MODULES = {
     "Audit": "auditing",
     "PAPERS": "auditing",
+    "Recomputation": "recomputation",
     "audit": "auditing",
     "claim_file": "auditing",
     "hellinger_tables": "hellinger_study",

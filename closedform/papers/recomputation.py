@@ -9,10 +9,12 @@ import numpy as np
 from closedform.formula.errors import InputError, NoValue
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.numeric.bayes.result import CommonMean
+from closedform.numeric.hellinger.divergence import HELLINGER
 from closedform.numeric.hellinger.fitting import Fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit
 from closedform.numeric.hellinger.planning import Plan, SampleSize
 from closedform.numeric.hellinger.pvalues import SMALLEST
+from closedform.numeric.hellinger.quantiles import finite_parameters
 from closedform.numeric.hellinger.selection import Selection
 from closedform.papers.agreement import agreeing_digits
 from closedform.papers.cross_checks import hellinger_references as exact
@@ -57,9 +59,7 @@ class Recomputation:
 
     def __repr__(self) -> str:
         width = max((len(figure.name) for figure in self.figures), default=0)
-        lines = [
-            f"Recomputed with mpmath from the definitions: {self.status}" + f" ({self.reason})" * bool(self.reason)
-        ]
+        lines = [f"Recomputed with mpmath: {self.status}" + f" ({self.reason})" * bool(self.reason)]
         for figure in self.figures:
             short = f", but {figure.required:g} are required" * (figure.digits < figure.required)
             lines.append(f"{figure.name:{width}}  {figure.reference:>24}  {figure.digits:4.1f} digits agree{short}")
@@ -111,9 +111,7 @@ def _claim(result: Result) -> Claim:
     if isinstance(result, Plan):
         size = result.root if isinstance(result, SampleSize) else result.n
         return _of_plan, [_fitted(result.fit)], _fields(result, "power alpha method df critical_value") | {"n": size}
-    raise InputError(
-        f"Only Bayes factors, a fit, a test, a selection, a power or a sample size can be recomputed, not {result!r}."
-    )
+    raise InputError(f"Only Bayes factors, a fit, a test, a selection or a plan can be recomputed, not {result!r}.")
 
 
 def _fields(result: Result, names: str) -> dict[str, Any]:
@@ -123,8 +121,10 @@ def _fields(result: Result, names: str) -> dict[str, Any]:
 def _fitted(fitted: Fit) -> _Fitted:
     if np.ndim(fitted.distance):
         raise InputError("A batch cannot be recomputed. Give one sample.")
-    histogram, estimate = fitted.histogram, list(fitted.params.values())
-    interior = bool(estimate) and not fitted.on_boundary and fitted.cell_model.regular
+    if fitted.divergence != HELLINGER:
+        raise InputError("Only a fit by the Hellinger distance can be recomputed.")
+    histogram, estimate = fitted.histogram, finite_parameters(fitted).tolist()
+    interior = 0 < len(estimate) == fitted.cell_model.k and not fitted.on_boundary and fitted.cell_model.regular
     spreads = [error * histogram.n**0.5 for error in fitted.stderr.values()]
     scales = [float(spread if spread > 0 else abs(x) or 1) for x, spread in zip(estimate, spreads, strict=True)]
     problem = ExactFit(

@@ -12,7 +12,7 @@ TOLERANCE = 0.03  # In power. With the simulation's own error, a size that passe
 
 @dataclass(frozen=True, eq=False)
 class Confirmed:
-    """`simulated` is the power at the plan's size. `corrected` is the size by simulation, if that power missed the aim."""
+    """`simulated` is the power at the plan's size. `corrected` is the size by simulation, if that misses the aim."""
 
     plan: Plan
     simulated: Power

@@ -11,9 +11,8 @@ from closedform.numeric.hellinger.bootstrap import bootstrap_pvalues, checked_re
 from closedform.numeric.hellinger.fitting import Fit, fit_on, plain
 from closedform.numeric.hellinger.histogram import Array, Histogram, shown
 from closedform.numeric.hellinger.inputs import Data, Model, distribution, one_of, require_sample
-from closedform.numeric.hellinger.overlap import is_regular
 from closedform.numeric.hellinger.pvalues import SMALLEST, bounded, stated
-from closedform.numeric.hellinger.regrouping import cells_to_test
+from closedform.numeric.hellinger.regrouping import fits_to_test
 
 METHODS = "auto", "chi2", "bootstrap"
 LARGE_EXPECTED_COUNT = 20  # From here the χ² limit holds a 5% test's size to 6%; at 10 it reaches 8%.
@@ -73,10 +72,8 @@ def goodness_of_fit(
     (1.2454, 6, 0.9746, 'chi2')
     """
     rng, replications, method = generator(rng), checked_replications(replications), _method(method, against)
-    models = [distribution(each) for each in (model, against) if each is not None]
-    histogram = cells_to_test(data, models, h)
-    require_sample(histogram)
-    fits = [fit_on(histogram, each, h) for each in models]
+    fits = fits_to_test(data, [distribution(each) for each in (model, against) if each is not None], h)
+    require_sample(histogram := fits[0].histogram)
     df, statistic, methods = _df(fits), np.asarray(statistic_of(*fits)), methods_for(fits[0], method)
     pvalue, chosen = np.where(methods == "support", 0.0, chi2_pvalue(statistic, df)), methods == "bootstrap"
     sources = (np.asarray(each)[chosen] for each in (statistic, histogram.n, fits[0].probabilities))
@@ -116,7 +113,7 @@ def methods_for(fitted: Fit, method: str = "auto") -> Array:
     counts, reached = fitted.histogram.counts, fitted.cell_model.reached
     enough = max(LARGE_EXPECTED_COUNT, COUNT_PER_ROOT_DF * fitted.cell_model.df**0.5)
     large = fitted.probabilities[..., reached].min(-1) * fitted.histogram.n >= enough
-    limit_holds = large & np.logical_not(fitted.on_boundary) & (method == "auto" and is_regular(fitted.model))
+    limit_holds = large & np.logical_not(fitted.on_boundary) & (method == "auto" and fitted.cell_model.regular)
     return np.where(counts[..., ~reached].any(-1), "support", np.where(limit_holds, "chi2", "bootstrap"))
 
 

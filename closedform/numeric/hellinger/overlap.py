@@ -3,8 +3,6 @@
 import numpy as np
 from scipy import special
 
-from closedform.derive.hellinger.cells import components
-from closedform.families import Distribution
 from closedform.numeric.hellinger.fitting import Fit, fit_on
 from closedform.numeric.hellinger.histogram import Array, Histogram
 
@@ -19,12 +17,6 @@ PROGRESS, PATIENCE = 0.8, 3  # Members that will meet shrink their squared gap t
 LONGEST_STEP = 2.0  # In any coordinate.
 DAMPING = 0.5  # Times the squared gap. With more, models that cross at a small angle stall.
 LEAST_DAMPING = 1e-14  # Holds a parameter still that no longer moves the model.
-
-
-def is_regular(model: Distribution) -> bool:
-    """False if a parameter is an integer or moves the support. Its estimate then has no normal limit."""
-    moving = any(end.free_symbols for _, part in components(model) for end in part.support)
-    return not moving and all(condition.is_Relational for condition in model.where)
 
 
 def contains(outer: Fit, inner: Fit) -> bool:
@@ -67,10 +59,10 @@ class _Walker:
 
     def __init__(self, fitted: Fit) -> None:
         self.model = fitted.cell_model
-        self.u = fitted._u.reshape(-1, self.model.k).copy()
-        self.origin = np.sqrt(fitted.probabilities).reshape(len(self.u), -1)
+        self.u = fitted.u.copy()
+        self.origin = np.sqrt(fitted.probabilities).reshape(-1, self.model.cells)
         self.roots = self.origin.copy()
-        self.moves = np.logical_not(np.ravel(fitted.on_boundary)) & is_regular(fitted.model)
+        self.moves = np.logical_not(np.ravel(fitted.on_boundary)) & self.model.regular
 
     def tangents(self, rows: Array) -> Array:
         """The Jacobian of √q."""

@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike
 
 from closedform.families import Distribution
 from closedform.formula.errors import InputError
-from closedform.numeric.hellinger.cell_model import CellModel
 from closedform.numeric.hellinger.fitting import Fit, cell_probabilities, fit
-from closedform.numeric.hellinger.histogram import Array, Histogram
+from closedform.numeric.hellinger.histogram import Histogram
 from closedform.numeric.hellinger.inputs import Data, Model, distribution
-from closedform.numeric.hellinger.quantiles import quantiles
-from closedform.numeric.hellinger.regrouping import counted, observations, regrouped
+from closedform.numeric.hellinger.quantiles import quantiles, shares_of, spanning
+from closedform.numeric.hellinger.regrouping import counted, regrouped
 
 Population = Data | Distribution | str
 
@@ -25,8 +24,10 @@ def fit_for_size(population: Population, model: Model, h: float, edges: ArrayLik
         return _always(fit(_in_cells(population, edges, distribution(model)), model, h))
     if isinstance(population, Distribution | str):
         return _of_distribution(_member(population), model, h)
-    pilot, sample = fit(population, model, h), observations(population)
-    return _always(pilot) if sample is None else lambda n: fit(regrouped(sample.counts, [pilot], n, sample), model, h)
+    pilot = fit(population, model, h)
+    if (sample := pilot.sample) is None:
+        return _always(pilot)
+    return lambda n: fit(regrouped(sample.counted, [pilot], n), model, h)
 
 
 def _always(fitted: Fit) -> Callable[[float], Fit]:
@@ -49,13 +50,9 @@ def _member(population: Distribution | str) -> Distribution:
 
 
 def _of_distribution(population: Distribution, model: Model, h: float) -> Callable[[float], Fit]:
-    def shares(edges: Array) -> Array:
-        spanning = np.union1d(edges, [-np.inf, np.inf])
-        (q,) = CellModel(population, spanning).probabilities(np.empty((1, 0)))
-        return q[np.searchsorted(spanning, edges[:-1])]
-
     if population.discrete != distribution(model).discrete:
         raise InputError("A discrete and a continuous distribution can be compared only on cells that you give.")
-    edges = np.union1d(quantiles(shares, PILOT_LEVELS, np.zeros(1), population.discrete), [-np.inf, np.inf])
+    shares = shares_of(population, [])
+    edges = spanning(quantiles(shares, PILOT_LEVELS, np.zeros(1), population.discrete))
     pilot = fit(Histogram(shares(edges), edges), model, h)
     return lambda n: fit(regrouped(shares, [pilot], n), model, h)

@@ -5,9 +5,8 @@ from numpy.typing import ArrayLike
 
 from closedform.numeric.hellinger.histogram import Array, shown
 
-SMALLEST = float(
-    np.finfo(float).tiny
-)  # A tail that underflows is given as this bound. Only an impossible sample has p = 0.
+# A tail that underflows is given as this bound. Only an impossible sample has p = 0.
+SMALLEST = float(np.finfo(float).tiny)
 
 
 def bounded(tail: Array) -> Array:

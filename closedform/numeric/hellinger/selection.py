@@ -12,7 +12,7 @@ from closedform.numeric.hellinger.histogram import Array, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, covering, distribution, one_of, require_sample
 from closedform.numeric.hellinger.overlap import contains, may_coincide
 from closedform.numeric.hellinger.pvalues import bounded, stated
-from closedform.numeric.hellinger.regrouping import cells_to_test
+from closedform.numeric.hellinger.regrouping import fits_to_test
 
 NO_VARIANCE = 1e-13  # Γ² is a difference of terms up to 8, so below this it may be nothing but rounding.
 FEW_CELLS = 12  # On no more cells than this, the plain normal limit holds a 5% test's size from n = 20.
@@ -71,10 +71,9 @@ def select(
     >>> round(choice.statistic, 4), choice.preferred
     (-2.2288, 'first')
     """
-    alpha, models = between(alpha, "alpha", 0, 1), [distribution(first), distribution(second)]
-    histogram = cells_to_test(data, models, h)
-    require_sample(histogram)
-    one, other = (fit_on(histogram, model, h) for model in models)
+    alpha = between(alpha, "alpha", 0, 1)
+    one, other = fits_to_test(data, [distribution(first), distribution(second)], h)
+    require_sample(one.histogram)
     variance, statistic = _indicator(one, other, cells)
     relation, note = _relation(one, other, variance)
     statistic = np.where(relation == "distinct", statistic, np.nan)
