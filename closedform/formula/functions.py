@@ -37,7 +37,7 @@ class Function:
     """
 
     signature: str
-    head: Any  # The SymPy class.
+    head: Any = None  # The SymPy class. One is made for a function that has only a definition.
     aliases: tuple[str, ...] = ()  # Other names in plain text, and after \operatorname.
     latex: tuple[str, ...] = ()  # LaTeX commands.
     mpmath: str | None = None  # Its name in mpmath; without one, the definition is used.
@@ -54,6 +54,11 @@ class Function:
     large: str | None = None  # An elementary form for large positive z.
     reflection: str | None = None  # In terms of -z, for large negative z.
     waves: str | None = None  # As smooth amplitudes times exponentials, for large positive z.
+
+    def __post_init__(self) -> None:
+        if self.head is None and self.definition:
+            globals()[self.name] = type(self.name, (sp.Function,), {"__module__": __name__})  # Where pickle looks.
+            object.__setattr__(self, "head", globals()[self.name])
 
     @cached_property
     def name(self) -> str:
@@ -217,12 +222,12 @@ FUNCTIONS: tuple[Function, ...] = (
     Function("t_cdf(z, df)", special.t_cdf, ("pt",),
              definition="Piecewise((betainc_regularized(df/2, 1/2, 0, df/(df + z**2))/2, z < 0),"
                         " (1/2 + betainc_regularized(1/2, df/2, 0, z**2/(df + z**2))/2, True))"),
-    Function("t_quantile(z, df)", special.t_quantile, ("qt",),
+    Function("t_quantile(z, df)", aliases=("qt",),
              definition="Piecewise((0, Eq(z, 1/2)), (-Root(t_cdf(-x, df) - z, (x, 0, oo)), z < 1/2),"
                         " (Root(t_cdf(-x, df) - (1 - z), (x, 0, oo)), True))"),
-    Function("chi2_cdf(z, df)", special.chi2_cdf, ("pchisq",),
+    Function("chi2_cdf(z, df)", aliases=("pchisq",),
              definition="Piecewise((lowergamma(df/2, z/2)/gamma(df/2), z > 0), (0, True))"),
-    Function("chi2_quantile(z, df)", special.chi2_quantile, ("qchisq",),
+    Function("chi2_quantile(z, df)", aliases=("qchisq",),
              definition="Piecewise((0, Eq(z, 0)), (Root(lowergamma(df/2, x/2)/gamma(df/2) - z, (x, 0, oo)), z <= 1/2),"
                         " (Root(uppergamma(df/2, x/2)/gamma(df/2) - (1 - z), (x, 0, oo)), True))"),
 
@@ -241,7 +246,7 @@ FUNCTIONS: tuple[Function, ...] = (
              near={0: "Piecewise((-log(z/2) - EulerGamma + bounded(z), Eq(nu, 0)),"
                       " (gamma(Abs(nu))*(2/z)**Abs(nu)*(1 + bounded(2*z**Min(1, 2*Abs(nu))))/2, True))"},
              monotone=0),
-    Function("bessel_amplitude(nu, z)", special.bessel_amplitude,
+    Function("bessel_amplitude(nu, z)",  # K_ν(z) over its leading asymptotic term, so it tends to 1.
              definition="(2*z)**(nu + 1/2)*hyperu(nu + 1/2, 2*nu + 1, 2*z)"),
     Function("airyai(z)", sp.airyai, ("Ai",), mpmath="airyai", ball="airy_ai",
              large="exp(-2*z**(3/2)/3)*(1 + bounded(1/z))/(2*sqrt(pi)*z**(1/4))",
@@ -327,7 +332,7 @@ BY_HEAD = {(function.head, len(function.parameters)): function for function in F
 BY_NAME = {(function.name, len(function.parameters)): function for function in FUNCTIONS}
 
 
-BOUNDED, DISK = Function("bounded(z)", None), Function("disk(z)", None)
+BOUNDED, DISK = Function("bounded(z)"), Function("disk(z)")
 REMAINDERS = ("bounded function", "disk function")  # The declarations under which the rules are read.
 
 

@@ -1,4 +1,4 @@
-"""SymPy classes for the notions that SymPy lacks. The table in `functions` says how each is evaluated."""
+"""SymPy classes for the notions that SymPy lacks and that derivations use. The table in `functions` says how each is evaluated."""
 
 from typing import Any
 
@@ -48,18 +48,6 @@ class t_cdf(sp.Function):
     """`t_cdf(x, df)`: Student's distribution function."""
 
 
-class t_quantile(sp.Function):
-    """`t_quantile(p, df)`: the inverse of `t_cdf`."""
-
-
-class chi2_cdf(sp.Function):
-    """`chi2_cdf(x, df)`: the chi-squared distribution function."""
-
-
-class chi2_quantile(sp.Function):
-    """`chi2_quantile(p, df)`: the inverse of `chi2_cdf`."""
-
-
 class logit(sp.Function):
     """The log odds, log(p/(1 - p))."""
 
@@ -94,7 +82,3 @@ class incomplete_beta(sp.Function):
 
 class hyperu(sp.Function):
     """`hyperu(a, b, z)`: Tricomi's confluent hypergeometric function U."""
-
-
-class bessel_amplitude(sp.Function):
-    """`bessel_amplitude(nu, z)`: K_ν(z) over its leading asymptotic term, so it tends to 1."""

@@ -1,6 +1,7 @@
 """Values against known ones. The closed forms are evaluated by mpmath, which shares no numerical code with them."""
 
 import json
+import pickle
 import random
 from pathlib import Path
 
@@ -110,6 +111,18 @@ def test_every_function_agrees_with_mpmath(function, z):
         assert function.name in ("erfinv", "erfcinv")
     else:
         assert abs(found.value - plain_mpmath(call, 50, at)) <= abs(found.value) * 1e-24
+
+
+@pytest.mark.parametrize(
+    "function", [each for each in FUNCTIONS if each.head.__module__.startswith("closedform")], ids=repr
+)
+def test_our_own_classes_pickle_and_state_the_right_derivative(function):
+    assert pickle.loads(pickle.dumps(function.head)) is function.head
+    if "fdiff" in vars(function.head):
+        stated = read(function.signature).fdiff(function.main + 1)
+        step = f"Subs({function.signature}, z, z + 10**-20) - Subs({function.signature}, z, z - 10**-20)"
+        at = call_of(function, "2/7")[1]
+        assert_value(reference(stated, 25, at), reference(f"({step})*10**20/2", 40, at).value, 25)
 
 
 @pytest.mark.parametrize(("function", "rule", "z"), list(rule_cases()), ids=lambda part: str(part)[:24])
