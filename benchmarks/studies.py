@@ -56,15 +56,20 @@ def cpu_seconds(job):
     return time.process_time() - started
 
 
-def main():
-    command("hellinger --replications 2"), command("common-mean --replications 2")  # Fills the cache.
-    for words in COMMANDS:
-        print("simulate {}: {:.1f} s, {:.1f} s of CPU, {:.0f} MiB".format(words, *command(words)), flush=True)
+def ratios():
     rng = np.random.default_rng(0)
     papers.hellinger_tables(replications=2)
     ours = cpu_seconds(papers.hellinger_tables) / 25_000
     theirs = cpu_seconds(lambda: [scipy_replication(rng) for _ in range(100)]) / 100
-    print(f"one replication: {ours * 1e6:.0f} µs, and {theirs * 1e3:.1f} ms with SciPy: {theirs / ours:.0f} times")
+    yield "One replication of the Hellinger study", "a loop over minimize_scalar", theirs / ours, None
+
+
+def main():
+    command("hellinger --replications 2"), command("common-mean --replications 2")  # Fills the cache.
+    for words in COMMANDS:
+        print("simulate {}: {:.1f} s, {:.1f} s of CPU, {:.0f} MiB".format(words, *command(words)), flush=True)
+    for job, peer, ratio, _ in ratios():
+        print(f"{job}: {ratio:.0f} times as fast as {peer}")
 
 
 if __name__ == "__main__":

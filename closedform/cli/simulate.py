@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.hellinger_options import model_from
 from closedform.cli.number_options import add_list, number, numbers
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_STUDY_WORKERS
@@ -110,7 +111,7 @@ def _common_mean(arguments: argparse.Namespace, shared: dict[str, Any]) -> "Stud
 def _hellinger(arguments: argparse.Namespace, shared: dict[str, Any]) -> "Study":
     from closedform import numeric, papers
 
-    models = arguments.model and [_distribution(text, arguments) for text in arguments.model]
+    models = arguments.model and [model_from(text, arguments) for text in arguments.model]
     design = _given(arguments, "edges", "n", "h", "alpha", "gamma_cells", "goodness") | shared
     if not arguments.population:
         return papers.hellinger_tables(models=models, **_given(arguments, *OF_THE_PAPER), **design)
@@ -125,14 +126,8 @@ def _populations(arguments: argparse.Namespace) -> dict[str, Any]:
     populations = {}
     for word in arguments.population:
         name, _, text = (part.strip() for part in word.rpartition(":"))
-        law = _distribution(text, arguments)
+        law = model_from(text, arguments)
         if (name := name or str(law)) in populations:
             raise InputError(f"--population gives {name!r} twice.")
         populations[name] = law
     return populations
-
-
-def _distribution(text: str, arguments: argparse.Namespace) -> Any:
-    from closedform.derive.notation import distribution
-
-    return distribution(text, arguments.where)

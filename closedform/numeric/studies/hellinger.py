@@ -1,6 +1,6 @@
 """Penalized Hellinger fits, tests and choices between two models, on samples drawn from known populations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import product
@@ -16,10 +16,10 @@ from closedform.formula.limits import MAX_GROUP_SIZE
 from closedform.numeric.hellinger.fitting import Fit, fit
 from closedform.numeric.hellinger.goodness import goodness_of_fit
 from closedform.numeric.hellinger.histogram import Array, Histogram
-from closedform.numeric.hellinger.inputs import between, covering, one_of
+from closedform.numeric.hellinger.inputs import between, covering, distribution, one_of
 from closedform.numeric.hellinger.selection import select
 from closedform.numeric.studies.arguments import levels, listed, require_few, whole
-from closedform.numeric.studies.populations import Population, model_of, populations_of
+from closedform.numeric.studies.populations import Population, populations_of
 from closedform.numeric.studies.results import Entry, Study
 from closedform.numeric.studies.runner import REPLICATIONS, Key, generator, replicate
 
@@ -28,11 +28,13 @@ PENALTIES = (1.0, 0.5)
 EXAMPLE_SIZE = 50  # Of the sample in the paper's histograms.
 VARIANCES = {"all": "all cells", "occupied": "the occupied cells"}
 TESTS = {"auto": "the default p-value", "chi2": "the χ² limit", "bootstrap": "the parametric bootstrap"}
-BOUNDARY = "on a boundary"
-BOUNDARY_NOTE = (
-    "The means include fits on a boundary. A parameter that runs off without limit, or is not determined, then has"
-    " an arbitrary value, and so has its mean. Distances and decisions are not affected."
-)
+BOUNDARY, UNFINISHED = "on a boundary", "not converged"
+WARNINGS = {  # Shares of fits, which are reported only for a model that had any.
+    BOUNDARY: "The means include fits on a boundary. A parameter that runs off without limit, or is not determined,"
+    " then has an arbitrary value, and so has its mean. Distances and decisions are not affected.",
+    UNFINISHED: "The results include fits that did not converge, whose distances may be too large.",
+}
+SAMPLED_NOTE = "{} is too large to scan densely, so some samples may have a better fit than the one that was found."
 NO_HI_NOTE = "A sample has no HI if its two fits cannot be told apart, so that Γ may be 0. It then counts as undecided."
 
 Quantities = Iterator[tuple[str, Any]]
@@ -63,6 +65,7 @@ class Analysis:
         named = list(zip(self.models, fits, strict=True))
         yield from ((f"{key} of {name}", value) for name, found in named for key, value in found.params.items())
         yield from ((f"{name} {BOUNDARY}", found.on_boundary) for name, found in named)
+        yield from ((f"{name} {UNFINISHED}", np.logical_not(found.converged)) for name, found in named)
         yield from ((f"distance to {name}", found.distance) for name, found in named)
 
     def _selected(self, samples: Histogram, h: float) -> Quantities:
@@ -111,7 +114,8 @@ class HellingerStudy(Study):
     """A setting has the `population`'s name, `n` and `h`. `examples` holds the fits to one sample of each population.
 
     For a model such as Poisson the quantities are "rate of Poisson", "distance to Poisson", "chooses Poisson" and, if
-    they apply, "rejects Poisson" and "Poisson on a boundary". Two models also have "HI" and "undecided".
+    they apply, "rejects Poisson", "Poisson on a boundary" and "Poisson not converged". Two models also have "HI" and
+    "undecided".
     """
 
     populations: dict[str, Population]
@@ -202,7 +206,7 @@ def simulate_hellinger(
 
 
 def _named(given: Any) -> dict[str, Distribution]:
-    models = listed(given, "models", model_of)
+    models = listed(given, "models", distribution)
     if len(models) > 2:
         raise InputError(f"A study fits one model or compares two, not {len(models)}.")
     names = [type(model).__name__ for model in models]
@@ -222,13 +226,17 @@ def _limits(sources: Sequence[Population], penalties: Sequence[float], analysis:
         (source.name, h, quantity): value
         for source, h in product(sources, penalties)
         for quantity, value in analysis.fitted(analysis.fits(source.cells, h))
-        if not quantity.endswith(BOUNDARY)
+        if not _is_warning(quantity)
     }
 
 
+def _is_warning(quantity: str) -> bool:
+    return quantity.endswith(tuple(WARNINGS))
+
+
 def _with_limits(entries: list[Entry], limits: dict[Any, float]) -> tuple[Entry, ...]:
-    """Also leaves out the share of boundary fits of a model that had none."""
-    seen = {entry.quantity for entry in entries if entry.mean or not entry.quantity.endswith(BOUNDARY)}
+    """Also leaves out the warnings that never applied."""
+    seen = {entry.quantity for entry in entries if entry.mean or not _is_warning(entry.quantity)}
     kept = (entry for entry in entries if entry.quantity in seen)
     return tuple(replace(e, limit=limits.get((e.setting["population"], e.setting["h"], e.quantity))) for e in kept)
 
@@ -241,10 +249,11 @@ def _example(
 
 
 def _notes(
-    entries: Sequence[Entry], replications: int, examples: Iterable[list[Fit]], analysis: Analysis
+    entries: Sequence[Entry], replications: int, examples: Collection[list[Fit]], analysis: Analysis
 ) -> Iterator[str]:
-    if any(entry.quantity.endswith(BOUNDARY) for entry in entries):
-        yield BOUNDARY_NOTE
+    yield from (note for ending, note in WARNINGS.items() if any(e.quantity.endswith(ending) for e in entries))
+    sampled = dict.fromkeys(found.model for fits in examples for found in fits if found.search == "sampled")
+    yield from map(SAMPLED_NOTE.format, sampled)
     if any(entry.quantity == "HI" and entry.count < replications for entry in entries):
         yield NO_HI_NOTE
         first, second = analysis.models.values()

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from closedform.derive import notation
 from closedform.families import Distribution, Family, Mixture
 from closedform.formula.errors import InputError
 from closedform.numeric.hellinger.fitting import cell_probabilities, fit
@@ -60,16 +59,12 @@ def populations_of(given: Any, edges: ArrayLike | None) -> tuple[Population, ...
     return tuple(_population(name, source, edges) for name, source in zip(names, sources, strict=True))
 
 
-def model_of(given: Model) -> Distribution:
-    return distribution(notation.distribution(given) if isinstance(given, str) else given)  # type: ignore[arg-type]
-
-
 def _source(given: Any) -> Distribution | Histogram:
     if isinstance(given, Histogram):
         return given
     if not isinstance(given, str | Distribution):
         raise InputError(f"A population is a distribution, such as derive.Poisson(4), or a Histogram, not {given!r}.")
-    return model_of(given)
+    return distribution(given)
 
 
 def _population(name: str, source: Distribution | Histogram, edges: ArrayLike | None) -> Population:
@@ -115,7 +110,7 @@ def equidistant_weight(one: Any, other: Any, first: Model, second: Model, edges:
     """
     from scipy.optimize import brentq  # Slow to load.
 
-    ends, models = _on_same_cells(one, other, edges), (model_of(first), model_of(second))
+    ends, models = _on_same_cells(one, other, edges), (distribution(first), distribution(second))
 
     def difference(weight: float) -> float:
         mixture = Histogram(weight * ends[0].counts + (1 - weight) * ends[1].counts, ends[0].edges)
