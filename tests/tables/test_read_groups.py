@@ -1,5 +1,8 @@
 """Files of groups as people save them. In the texts, ¶ ends a line."""
 
+import random
+from itertools import zip_longest
+
 import pytest
 
 from closedform import InputError
@@ -223,3 +226,16 @@ def test_the_reading_says_what_was_used_and_what_was_not(read):
         "Read as wide form, a column for each group: 'A', 'B', with 4 values in 2 groups (separated by semicolons,"
         " header on line 3, decimal commas). Ignored: column 'run'; 'Mean' from line 7 on. Skipped 2 empty cells."
     )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_groups_come_back_from_long_and_wide_files(read, seed):
+    rng = random.Random(seed)
+    names = rng.choice([["PTB", "São Paulo", "NPL"], ["Sample A", "Sample B", "Sample C"], ["x1", "x2", "x3"]])
+    mean, sd, places = rng.choice([(0, 1, 2), (100, 5, 0), (1e9, 1, 4), (1e-12, 1e-13, 20)])
+    names = names[: rng.randint(1, 3)]
+    groups = {name: [round(rng.gauss(mean, sd), places) for _ in range(rng.randint(2, 6))] for name in names}
+    long = [["who", "mass"], *([name, value] for name in names for value in groups[name])]
+    for rows in (long, [names, *zip_longest(*groups.values(), fillvalue="")]):
+        separator, mark = rng.choice([",.", ";,", "\t,", "\t."])
+        assert samples(read("¶".join(separator.join(map(str, row)) for row in rows).replace(".", mark))) == groups

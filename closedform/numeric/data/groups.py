@@ -82,11 +82,10 @@ def _labels(table: Table, chosen: list[Column], layout: str | None) -> Column | 
     if len(measured) > 1 and layout is None and not any(one.role is Role.VALUE for one in measured):
         return _row_labels(table, named, others + [one for one in text if one not in others], measured)
     repeats = [one for one in rest if 1 < one.distinct < len(table.body) or (one in text and not one.filled.all())]
-    candidates = (
-        named
-        or [one for one in others if one in repeats]
-        or [one for one in text if one in repeats and _are_names(one)]
-    )
+    identifiers = [one for one in text if one in repeats and not _first_words(one)[0][0].isdigit()]  # Not dates.
+    candidates = named or [one for one in others if one in repeats] or identifiers
+    if not (candidates or repeats) and len(others) == 1 == others[0].distinct:
+        candidates = others
     if not candidates and layout:
         candidates = others or text or [one for one in table.columns[:1] if one not in chosen]
     if not candidates and (codes := [one for one in repeats if one.role not in _NOT_LABELS]):
@@ -111,9 +110,13 @@ def _row_labels(table: Table, named: list[Column], others: list[Column], measure
     return None
 
 
+def _first_words(column: Column) -> list[str]:
+    return column.cells.words(column.positions[column.filled][:2])
+
+
 def _are_names(column: Column) -> bool:
     """Unlike dates, or Run 1 and Run 2."""
-    words = column.cells.words(column.positions[column.filled][:2])
+    words = _first_words(column)
     return not all(word[0].isdigit() or (stem(word) and role(stem(word)) is Role.INDEX) for word in words)
 
 

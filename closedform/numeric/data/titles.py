@@ -60,7 +60,7 @@ class Role(Enum):
     NOTE = r"(?:note|comment|remark|flag)s?|status|bemerkung"
     FLAG = r"(?:ex|in)cluded?|omit(?:ted)?|valid|use|outlier|reject(?:ed)?"
     CONDITION = (
-        r"time|hours?|minutes?|seconds?|temp|temperature|humidity|pressure|diff|difference|ratio|bias|z ?score"
+        r"time|hours?|minutes?|seconds|temp|temperature|humidity|pressure|diff|difference|ratio|bias|z ?score"
         r"|mu ?0|target|nominal|(?:reference|certified|assigned|true) value"
     )
     BIN = r"bins?|(?:class |bin )?(?:mid|mid ?point)|(?:class|bin) (?:centre|center|mark)"
