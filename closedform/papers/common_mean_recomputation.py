@@ -24,9 +24,9 @@ def figures(result: CommonMean) -> Iterator[Figure | str]:
     null, (low, high), tail = _mp.mpf(result.mu0), result.credible_interval, (1 - result.level) / 2
     marks = [end - null + sign * ROUNDINGS * math.ulp(end) for end in (low, high) for sign in (-1, 1)]
     exact = Integrals([(n, mean - null, within) for n, mean, within in _summaries(result.data)], result.side, marks)
-    yield _log_factor("log B21, divergence-based prior", result.log_bf_db, exact.log_db, result.error_db)
-    yield _log_factor("log B21, fractional", result.log_bf_fractional, exact.log_fractional, result.error_fractional)
-    yield _log_factor("log B21, flat prior", result.log_bf_flat, exact.log_flat, result.error_flat)
+    yield _log_factor("ln B21, divergence-based prior", result.log_bf_db, exact.log_db, result.error_db)
+    yield _log_factor("ln B21, fractional", result.log_bf_fractional, exact.log_fractional, result.error_fractional)
+    yield _log_factor("ln B21, flat prior", result.log_bf_flat, exact.log_flat, result.error_flat)
     yield figure("posterior mean", result.posterior_mean, null + exact.mean, high - low)
     below = list(map(exact.probability_below, marks))
     yield figure("probability below the interval", tail, sorted([tail, *below[:2]])[1], 1)

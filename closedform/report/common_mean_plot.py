@@ -1,6 +1,7 @@
 """A test of a common mean as a plot: the groups, the prior, the posterior, and the Bayes factor against μ0."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -52,7 +53,7 @@ def _groups(axes: Axes, result: CommonMean, _: Array) -> None:
     (n, mean, sd), names = result.data.summaries, group_names(result)
     reach, places = special.stdtrit(n - 1, (1 + result.level) / 2) * sd / np.sqrt(n), np.arange(1, len(n) + 1)
     few, percent = len(n) <= MOST_NAMED, f"{100 * result.level:g}%"
-    style = {"markersize": 5 if few else 1.5, "linewidth": 1.5 if few else 0.3}
+    style: dict[str, Any] = {"markersize": 5 if few else 1.5, "linewidth": 1.5 if few else 0.3}
     axes.errorbar(mean, places, xerr=reach, fmt="o", color=BLUE, label=f"mean, {percent} t interval", **style)
     axes.axvspan(*result.credible_interval, color=ORANGE, alpha=0.3, zorder=0 if few else 3, label="credible interval")
     if few:
@@ -90,7 +91,7 @@ def _flanks(bulk: Array) -> Array:
 
 def _factors(axes: Axes, result: CommonMean, bulk: Array) -> None:
     count = int(np.clip(CURVE_WORK / result.data.groups.n.shape[1] / 2, FEWEST_POINTS, POINTS / 3))
-    span = _span(_span(bulk), result.mu0)
+    span = _span(*_span(bulk), result.mu0)
     curve = result.against(nulls := _grid(span, bulk[:: POINTS // count], result.mu0, count=count))
     decades, fractional = curve.log_bf_db / np.log(10), curve.log_bf_fractional / np.log(10)
     axes.axhline(0, color=GREY, linewidth=0.6)

@@ -24,7 +24,7 @@ def common_mean(
     prior_odds: float = 1.0,
     level: float = 0.95,
 ) -> CommonMean:
-    """Bayes factors B21 for an alternative against μ = μ0, where normal groups share the mean μ but not their variances.
+    """Bayes factors B21 against μ = μ0, where normal groups share the mean μ but not their variances.
 
     Give `samples` (a list of groups, a mapping from names to groups, a data frame, or what `tables.read_groups` gives),
     or summaries: `n`, `mean`, and `variance` or `sd` with divisor n - 1. Summaries have groups on their last axis;

@@ -80,7 +80,7 @@ def _gauss(found: Survey, pieces: Panels) -> Array:
 
 
 def _values(found: Survey, pieces: Panels) -> Array:
-    """The integrands in each piece's own variable, with axes (integrand, node, piece). E is found only where it counts."""
+    """The integrands in each piece's own variable, with axes (integrand, node, piece)."""
     panels = found.panels[pieces.owner]
     shift, means, n, roots = centred(found.groups, panels)
     nodes, slopes = panels.positions(pieces.centre + pieces.half_width * NODES[:, None])
@@ -89,10 +89,11 @@ def _values(found: Survey, pieces: Panels) -> Array:
     logs += found.levels[:, None, pieces.owner]
     values = np.exp(np.maximum(logs, LEAST_LOG, out=logs), out=logs)
     values *= slopes * pieces.half_width
-    with_prior = values[2].ravel()
     bounds = (values[2] * found.prior_bounds[pieces.owner]).ravel()
-    piece = (at := np.flatnonzero(bounds > NEGLIGIBLE)) % len(pieces)
-    data = (each.take(piece, axis=0) for each in (-shift, n, means, roots))
-    counted = with_prior[at] * mean_prior(nodes.ravel()[at], *data, bounds[at])
-    with_prior[:], with_prior[at] = 0, counted
+    at, priors = np.flatnonzero(bounds > NEGLIGIBLE), np.zeros(bounds.size)  # E is found only where it counts.
+    piece = at % len(pieces)
+    priors[at] = mean_prior(
+        nodes.ravel()[at], -shift[piece], n.take(piece, 0), means.take(piece, 0), roots.take(piece, 0), bounds[at]
+    )
+    values[2] *= priors.reshape(nodes.shape)
     return values

@@ -40,8 +40,12 @@ class Panels:
         quarter = twice.half_width / 2
         return twice.moved(quarter * np.repeat([-1.0, 1.0], len(self)), quarter)
 
+    def centres_from(self, points: Array) -> Array:
+        """Each centre less its owner's point."""
+        return (self.centre - points[self.owner]) + self.centre_rest
+
     def positions(self, x: Array) -> tuple[Array, Array]:
-        """The offsets from the centres as x goes from -1 to 1, and their slopes. Far out in a tail, 1/μ is linear in x."""
+        """The offsets from the centres as x goes from -1 to 1, and their slopes. In a tail, 1/μ is linear in x."""
         nearness = 1 - self.tail * x
         stretch = self.half_width * (1 + abs(self.tail)) / nearness
         return stretch * x, stretch / nearness

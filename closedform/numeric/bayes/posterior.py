@@ -13,62 +13,72 @@ from closedform.numeric.bayes.groups import Array, Groups
 from closedform.numeric.bayes.integrals import NODES, TO_SERIES, WEIGHTS, mesh
 from closedform.numeric.bayes.mean_prior import mean_prior
 from closedform.numeric.bayes.panels import intervals
-from closedform.numeric.bayes.survey import centred, log_levers, survey
+from closedform.numeric.bayes.survey import centred, log_levers, log_ratios, survey
 
 BISECTIONS = 44  # To 1e-13 of a piece, beyond the accuracy of its series.
 
 
 def quantiles(groups: Groups, side: int, probabilities: Array) -> Array:
     """A line for each probability."""
-    return _Pieces(groups, side).quantiles(probabilities).T * groups.unit
+    return _Pieces(groups, side, _summits(groups, side)).quantiles(probabilities).T * groups.unit
 
 
 def summary(groups: Groups, side: int, level: float) -> Array:
     """Lines of the mean, the median and the ends of the central interval.
 
-    A far mode of little mass can move the mean, so it has a second mesh, made for the integral of |μ - median|.
+    A far mode of little mass can move the mean, so that has a mesh of its own, made for the integral of |μ - origin|.
     """
-    near = _Pieces(groups, side)
-    median, low, high = near.quantiles(np.array([1, 1 - level, 1 + level]) / 2).T
-    far = _Pieces(groups, side, median)
-    moments = np.bincount(far.row, (far.values * far.nodes_from(median)) @ WEIGHTS, len(groups))
-    mean = median + moments / near.totals * np.exp(far.floors - near.floors)
-    return np.array([mean, median, low, high]) * groups.unit
+    origin = _summits(groups, side)
+    near, far = _Pieces(groups, side, origin), _Pieces(groups, side, origin, for_mean=True)
+    mean = origin + far.moments() / near.totals * np.exp(far.floors - near.floors)
+    return np.array([mean, *near.quantiles(np.array([1, 1 - level, 1 + level]) / 2).T]) * groups.unit
 
 
-def log_densities(groups: Groups, points: Array, log_bf_db: float) -> Array:
-    """log(R E/B_db) for one data set."""
-    zeros = np.zeros(len(points))
-    shift, gaps, n, roots = centred(groups, intervals(zeros.astype(int), points, zeros))
-    log_ratio = kernels.log_ratio()(shift, gaps, groups.means_from(groups.mu0), n, roots)
-    return log_ratio - log_bf_db + np.log(mean_prior(zeros, -shift, n, gaps, roots))
+def log_densities(groups: Groups, points: Array, side: int) -> Array:
+    """For one data set, and on both sides of μ0 whatever the posterior's `side`."""
+    origin, zeros = _summits(groups, side), np.zeros(len(points))
+    whole, places = _Pieces(groups, side, origin), intervals(zeros.astype(int), points, zeros)
+    shift, gaps, n, roots = centred(groups, places)
+    priors = mean_prior(zeros, -shift, n, gaps, roots)
+    return (log_ratios(groups, places, origin) - whole.floors) + np.log(priors / whole.totals)
 
 
-def log_prior_densities(groups: Groups, points: Array) -> Array:
-    """For one data set, with each group's variance estimated about its own mean."""
+def _summits(groups: Groups, side: int) -> Array:
+    """A point near each posterior's top. Measured from a far μ0, log R would be too large to keep its decimals."""
+    found = survey(groups, side)
+    panels = found.panels
+    masses = found.levels[2] + np.log(found.prior_bounds * panels.half_width)
+    order = np.lexsort((-masses, panels.owner))
+    return panels.centre[order[np.searchsorted(panels.owner[order], np.arange(len(groups)))]]
+
+
+def log_prior_densities(groups: Groups, points: Array, side: int) -> Array:
+    """Likewise, with each group's variance estimated about its own mean."""
     _, precision = kernels.shares().unguarded(0.0, groups.n, np.zeros(groups.n.shape), groups.root_squares)
-    return np.log(kernels.prior().unguarded(points, groups.mu0, precision))
+    return np.log(kernels.prior().unguarded(points, groups.mu0, precision) * (1 + abs(side)))
 
 
 class _Pieces:
     """A converged mesh, in order along the line for each data set, with R E at its nodes."""
 
-    def __init__(self, groups: Groups, side: int, anchor: Array | None = None) -> None:
-        done = mesh(survey(groups, side, anchor))
+    def __init__(self, groups: Groups, side: int, origin: Array, for_mean: bool = False) -> None:
+        done = mesh(survey(groups, side, origin, for_mean))
         panels = done.survey.panels[done.pieces.owner]
         order = np.lexsort((done.pieces.centre, panels.centre_rest, panels.centre, panels.owner))
         self.panels, self.pieces, self.values = panels[order], done.pieces[order], done.posterior_values()[order]
-        if anchor is not None:
-            self.values /= np.exp(log_levers(self.panels, anchor))[:, None]
+        if for_mean:
+            self.values /= np.exp(log_levers(self.panels, origin))[:, None]
+        self.origin = origin
         self.row, self.floors, self.masses = self.panels.owner, done.survey.floors[2], self.values @ WEIGHTS
 
     @cached_property
     def totals(self) -> Array:
         return np.bincount(self.row, self.masses)
 
-    def nodes_from(self, point: Array) -> Array:
+    def moments(self) -> Array:
+        """The integrals of (μ - origin) R E."""
         offsets, _ = self.panels.positions(self.pieces.centre + self.pieces.half_width * NODES[:, None])
-        return ((self.panels.centre - point[self.row]) + (self.panels.centre_rest + offsets)).T
+        return np.bincount(self.row, WEIGHTS @ (self.values.T * (self.panels.centres_from(self.origin) + offsets)))
 
     def quantiles(self, probabilities: Array) -> Array:
         shares = self.masses / self.totals[self.row]

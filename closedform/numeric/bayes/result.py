@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -94,20 +94,18 @@ class CommonMean:
 
     def posterior_density(self, mu: ArrayLike) -> Any:
         """The density of μ given the alternative, for one data set."""
-        return self._density(mu, partial(posterior.log_densities, log_bf_db=self.log_bf_db))
+        return self._density(mu, posterior.log_densities)
 
     def prior_density(self, mu: ArrayLike) -> Any:
-        """The DB prior of μ, which depends on the groups' standard deviations, at their maximum-likelihood estimates."""
+        """The DB prior of μ, with the groups' standard deviations at their maximum-likelihood estimates."""
         return self._density(mu, posterior.log_prior_densities)
 
-    def _density(self, mu: ArrayLike, log_density: Callable[[Groups, Array], Array]) -> Any:
-        """`log_density` is that of the two-sided prior, in the groups' units."""
+    def _density(self, mu: ArrayLike, log_density: Callable[[Groups, Array, int], Array]) -> Any:
         points, groups = numbers(mu, "mu"), self.single("A density").data.groups
         if not (abs(points) / MAX_SPAN / MAX_GROUP_SIZE <= groups.unit).all():
             raise InputError(f"mu must be finite, and within {MAX_SPAN:g} times the least spread.")
-        flat = points.ravel()
-        values = np.exp(log_density(groups, flat / groups.unit) - np.log(groups.unit)) * (1 + abs(self.side))
-        return np.where(self.side * (flat - self.mu0) < 0, 0, values).reshape(points.shape)[()]
+        logs = log_density(groups, points.ravel() / groups.unit, self.side) - np.log(groups.unit)
+        return np.exp(np.where(self.side * (points - self.mu0) < 0, -np.inf, logs.reshape(points.shape)))[()]
 
     @cached_property
     def classical(self) -> Classical:

@@ -8,7 +8,6 @@ Figures for the three integrands come in the order R, R^b (the fractional power)
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -44,39 +43,98 @@ class Survey:
     neglected: Array  # A bound on the share of any integral that was left out, for each data set.
 
 
-def survey(groups: Groups, side: int, anchor: Array | None = None) -> Survey:
+def survey(groups: Groups, side: int, origin: Array | None = None, for_mean: bool = False) -> Survey:
     """Of the whole line, or of the `side` of μ0 that is 1 or -1.
 
-    With an `anchor` for each data set, the third integrand has a factor of about |μ - anchor|, as a mean needs.
+    R is taken to be 1 at each data set's `origin`, by default μ0. `for_mean` gives the third integrand a factor of
+    about |μ - origin|, which is constant on each panel.
     """
-    powers = np.ones((3, len(groups)))
-    powers[1] = kernels.fractional_power().unguarded(groups.n)
-    measure, block = partial(_figures, groups, powers, anchor), max(1, BLOCK // groups.n.shape[1])
-    judge = _Judge(powers)
-    panels, figures = split_while(judge.is_rough, _first_panels(groups, side), measure, block)
-    shares = judge.log_shares.max(axis=0)
-    kept = shares >= np.log(NEGLIGIBLE)
-    neglected = np.bincount(panels.owner, np.exp(np.where(kept, -np.inf, shares)), len(groups))
-    panels, (height, terms, local_terms, prior_bound, lever, *_), floors = panels[kept], figures[:, kept], judge.floors
-    rounding = 4 * EPSILON * terms
-    if (doubtful := terms > np.maximum(LARGE_TERMS, CANCELLATION * abs(height))).any():
-        height[doubtful], rounding[doubtful] = _guarded_heights(groups, panels[doubtful])
-        floors = greatest(powers[:, panels.owner] * height + figures[_LOWER, kept], panels.owner, len(groups))
-    levels = powers[:, panels.owner] * height - floors[:, panels.owner]
-    levels[2] += lever
-    return Survey(groups, panels, powers, floors, levels, prior_bound, rounding + 4 * EPSILON * local_terms, neglected)
+    surveyor = _Surveyor(groups, groups.mu0 if origin is None else origin, for_mean)
+    block = max(1, BLOCK // groups.n.shape[1])
+    return surveyor.result(*split_while(surveyor.is_rough, _first_panels(groups, side), surveyor.figures, block))
 
 
-def log_levers(panels: Panels, anchor: Array) -> Array:
-    """The logarithm of each panel's greatest distance from its data set's anchor."""
-    return np.log(abs((panels.centre - anchor[panels.owner]) + panels.centre_rest) + panels.half_width)
+class _Surveyor:
+    """A panel's figures are log R at its centre, the size of its terms there and across it, E's bound and the lever.
+
+    Then come three lines each: the logarithms of upper and of rough lower bounds on its integrals, over R's power at
+    the centre, and how wild the integrands are, where 1 is the most that Gauss's nodes can follow.
+    """
+
+    UPPER, LOWER, WILD = slice(5, 8), slice(8, 11), slice(11, 14)
+
+    def __init__(self, groups: Groups, origin: Array, for_mean: bool) -> None:
+        self.groups, self.origin, self.for_mean = groups, origin, for_mean
+        self.means_from_origin, self.powers = groups.means_from(origin), np.ones((3, len(groups)))
+        self.powers[1] = kernels.fractional_power().unguarded(groups.n)
+
+    def figures(self, panels: Panels) -> Array:
+        shift, means, n, roots = centred(self.groups, panels)
+        half, power, ends = panels.half_width, self.powers[:, panels.owner], _ENDS[:, None] * panels.half_width
+        log_ratio, finite = kernels.sized_log_ratio().unguarded, panels.tail == 0  # In a tail R only falls.
+        height, terms = log_ratio(
+            panels.centres_from(self.origin), means, self.means_from_origin[panels.owner], n, roots
+        )
+        (left, right), across = log_ratio(ends, means - ends[..., None], means, n, roots)
+        curvature, rise, prior_bound, prior = kernels.bounds().unguarded(half, shift, means, n, roots)
+        top, bottom = np.maximum(np.maximum(left, right), 0), np.minimum(np.minimum(left, right), 0)
+        widths = np.maximum(np.sqrt(power * curvature) * half, 1)
+        upper, lower = power * (top + rise * finite) + np.log(2 * half), np.log(half / widths)
+        lever = log_levers(panels, self.origin) if self.for_mean else np.zeros(len(panels))
+        upper[2] += np.log(prior_bound) + lever
+        lower[2] += np.log(prior / widths[2] if self.for_mean else prior) + lever
+        wild = np.maximum(widths / MOST_WIDTHS, power * (top - bottom) / STEEPEST) * finite
+        return np.concatenate([(height, terms, across[0] + across[1], prior_bound, lever), upper, lower, wild])
+
+    def is_rough(self, panels: Panels, figures: Array) -> Array:
+        """Also keeps the bounds on the panels' shares, for `result`."""
+        self.log_shares = self._levels(panels, figures)[1] + figures[self.UPPER]
+        return ((self.log_shares >= np.log(NEGLIGIBLE)) & (figures[self.WILD] > 1)).any(axis=0)
+
+    def _levels(self, panels: Panels, figures: Array) -> tuple[Array, Array]:
+        """The floors, and the panels' heights above them."""
+        heights = self.powers[:, panels.owner] * figures[0]
+        floors = greatest(heights + figures[self.LOWER], panels.owner, len(self.groups))
+        return floors, heights - floors[:, panels.owner]
+
+    def result(self, panels: Panels, figures: Array) -> Survey:
+        shares = self.log_shares.max(axis=0)
+        kept = shares >= np.log(NEGLIGIBLE)
+        neglected = np.bincount(panels.owner, np.exp(np.where(kept, -np.inf, shares)), len(self.groups))
+        panels, figures = panels[kept], figures[:, kept]
+        height, terms, across, prior_bound, lever = figures[:5]
+        rounding = 4 * EPSILON * terms
+        if (doubtful := terms > np.maximum(LARGE_TERMS, CANCELLATION * abs(height))).any():
+            height[doubtful], rounding[doubtful] = self._guarded_heights(panels[doubtful])
+        floors, levels = self._levels(panels, figures)
+        levels[2] += lever
+        rounding += 4 * EPSILON * across
+        return Survey(self.groups, panels, self.powers, floors, levels, prior_bound, rounding, neglected)
+
+    def _guarded_heights(self, panels: Panels) -> tuple[Array, Array]:
+        """With the digits that cancelling took, and the error that the rounding of the arguments still leaves."""
+        height = log_ratios(self.groups, panels, self.origin)
+        return height, 10.0**-kernels.HEIGHT_DIGITS * abs(height) + 2 * EPSILON * self.groups.n.sum(axis=1)[
+            panels.owner
+        ]
+
+
+def log_ratios(groups: Groups, panels: Panels, origin: Array) -> Array:
+    """log R at the centres less its value at the origin, by the guarded kernel."""
+    _, means, n, roots = centred(groups, panels)
+    return kernels.log_ratio()(panels.centres_from(origin), means, groups.means_from(origin)[panels.owner], n, roots)
+
+
+def log_levers(panels: Panels, origin: Array) -> Array:
+    """The logarithm of each panel's greatest distance from its data set's origin."""
+    return np.log(abs(panels.centres_from(origin)) + panels.half_width)
 
 
 def centred(groups: Groups, panels: Panels) -> tuple[Array, Array, Array, Array]:
     """μ - μ0 and each x̄ - μ at the panels' centres, then n and S. From there, positions keep their digits."""
     row, rest = panels.owner, panels.centre_rest
     means = (groups.mean[row] - panels.centre[:, None]) + (groups.mean_rest[row] - rest[:, None])
-    return (panels.centre - groups.mu0[row]) + rest, means, groups.n[row], groups.root_squares[row]
+    return panels.centres_from(groups.mu0), means, groups.n[row], groups.root_squares[row]
 
 
 def _first_panels(groups: Groups, side: int) -> Panels:
@@ -98,46 +156,3 @@ def _first_panels(groups: Groups, side: int) -> Panels:
 
 def _weighted_mean(values: Array, weights: Array) -> Array:
     return values[:, 0] + np.vecdot(values - values[:, :1], weights) / weights.sum(axis=1)
-
-
-_UPPER, _LOWER, _WILD = slice(5, 8), slice(8, 11), slice(11, 14)
-
-
-def _figures(groups: Groups, powers: Array, anchor: Array | None, panels: Panels) -> Array:
-    """log R at the centre, the size of its terms there and across the panel, E's bound and the lever. Then, for each
-    integrand: the logarithms of bounds on its integral over R's power at the centre, and how wild it is."""
-    shift, means, n, roots = centred(groups, panels)
-    half, power, ends = panels.half_width, powers[:, panels.owner], _ENDS[:, None] * panels.half_width
-    log_ratio = kernels.sized_log_ratio().unguarded
-    height, terms = log_ratio(shift, means, groups.means_from(groups.mu0)[panels.owner], n, roots)
-    (left, right), local_terms = log_ratio(ends, means - ends[..., None], means, n, roots)
-    curvature, rise, prior_bound, prior = kernels.bounds().unguarded(half, shift, means, n, roots)
-    top, widths = np.maximum(np.maximum(left, right), 0), np.sqrt(power * curvature) * half
-    finite = panels.tail == 0  # In a tail R only falls, so it hides nothing.
-    upper, lower = power * (top + rise * finite) + np.log(2 * half), np.log(half / np.maximum(widths, 1))
-    lever = np.zeros(len(panels)) if anchor is None else log_levers(panels, anchor)
-    upper[2] += np.log(prior_bound) + lever
-    lower[2] += np.log(prior) + (0 if anchor is None else lever - np.log(np.maximum(widths[2], 1)))
-    wild = np.maximum(widths / MOST_WIDTHS, power * (top - np.minimum(np.minimum(left, right), 0)) / STEEPEST)
-    own = height, terms, local_terms[0] + local_terms[1], prior_bound, lever
-    return np.concatenate([own, upper, lower, wild * finite])
-
-
-class _Judge:
-    """Keeps the floors and the bounds on the panels' shares from the last round."""
-
-    def __init__(self, powers: Array) -> None:
-        self._powers = powers
-
-    def is_rough(self, panels: Panels, figures: Array) -> Array:
-        heights = self._powers[:, panels.owner] * figures[0]
-        self.floors = greatest(heights + figures[_LOWER], panels.owner, self._powers.shape[1])
-        self.log_shares = (heights - self.floors[:, panels.owner]) + figures[_UPPER]
-        return ((self.log_shares >= np.log(NEGLIGIBLE)) & (figures[_WILD] > 1)).any(axis=0)
-
-
-def _guarded_heights(groups: Groups, panels: Panels) -> tuple[Array, Array]:
-    """log R at the centres with the digits that cancelling took, and the error that rounded arguments still leave."""
-    shift, means, n, roots = centred(groups, panels)
-    height = kernels.log_ratio()(shift, means, groups.means_from(groups.mu0)[panels.owner], n, roots)
-    return height, 10.0**-kernels.HEIGHT_DIGITS * abs(height) + 2 * EPSILON * n.sum(axis=1)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from closedform.numeric.bayes.result import CommonMean
 
 RELATIONS = {"two-sided": "≠", "greater": ">", "less": "<"}
-STRENGTHS = ((150, "very strong"), (20, "strong"), (3, "positive"), (1, "weak"))  # Kass and Raftery's thresholds.
+STRENGTHS = ((150, "very strong"), (20, "strong"), (3, "moderate"), (1, "weak"))  # Kass and Raftery's thresholds.
 EVEN = 0.005  # A smaller logarithm would be shown as a factor of 1.
 WIDTH = 100
 
@@ -69,19 +69,19 @@ def _rows(result: "CommonMean") -> Iterator[tuple[str, str]]:
     odds = "even odds" if result.prior_odds == 1 else f"prior odds {result.prior_odds:g}"
     nulls = map(exponential, (result.log_posterior_null, result.log_posterior_null_fractional))
     mean, *ends = (located(value, high - low) for value in (result.posterior_mean, low, high))
-    yield "log B21, divergence-based prior", _with_error(result.log_bf_db, result.error_db)
-    yield "log B21, fractional", _with_error(result.log_bf_fractional, result.error_fractional)
+    yield "ln B21, divergence-based prior", _with_error(result.log_bf_db, result.error_db)
+    yield "ln B21, fractional", _with_error(result.log_bf_fractional, result.error_fractional)
     yield f"P(μ = μ0) from {odds}", "{} (fractional: {})".format(*nulls)
     interval = f"{100 * result.level:g}% credible interval {' to '.join(ends)}"
     yield f"Posterior mean if μ {RELATIONS[result.alternative]} μ0", f"{mean}, {interval}"
     yield "Graybill-Deal estimate", f"{located(check.estimate, check.stderr)}, standard error {check.stderr:.3g}"
     yield "Fisher's combined t-tests", f"p = {exponential(check.log_pvalue)}"
-    yield "log B21, flat prior", f"{_with_error(result.log_bf_flat, result.error_flat)}: has units, so is not evidence"
+    yield "ln B21, flat prior", f"{_with_error(result.log_bf_flat, result.error_flat)}: has units, so is not evidence"
 
 
 def _batch_rows(result: "CommonMean") -> Iterator[tuple[str, str]]:
-    yield "log B21, divergence-based prior", _listed(result.log_bf_db)
-    yield "log B21, fractional", _listed(result.log_bf_fractional)
+    yield "ln B21, divergence-based prior", _listed(result.log_bf_db)
+    yield "ln B21, fractional", _listed(result.log_bf_fractional)
     yield "P(μ = μ0)", _listed(result.posterior_null)
 
 

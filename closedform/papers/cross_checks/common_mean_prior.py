@@ -38,7 +38,8 @@ def mean_prior(n: Sequence[int], rates: Sequence[Number], distance: Number, tole
         t = ratio * square
         total += (term := kernel * (near(t) if t <= early else far(t)))
         if t * mean < 1 and term < tolerance * total:
-            return total * stride * FINEST_STEP * distance
+            break
+    return total * stride * FINEST_STEP * distance
 
 
 @cache
