@@ -1,8 +1,8 @@
 """Sweep the measures over all ordered pairs of families against quadrature, and time them beside `sympy.integrate`.
 
-python benchmarks/derivations.py sweep kl --table   # also rewrites the coverage table in docs/families.md
+python benchmarks/derivations.py                   # the times, in under a minute
+python benchmarks/derivations.py sweep kl --table  # takes minutes, and rewrites the coverage table in docs/families.md
 python benchmarks/derivations.py sweep renyi --order 3/2 --every 5
-python benchmarks/derivations.py speed
 """
 
 import argparse
@@ -10,7 +10,10 @@ import re
 import statistics
 import time
 from collections import Counter
+from collections.abc import Iterator
+from importlib import import_module
 from itertools import product
+from operator import truediv
 from pathlib import Path
 from random import Random
 
@@ -28,7 +31,9 @@ KINDS = [kind for kind in FAMILIES.values() if issubclass(kind, Family)]
 MEASURES = "kl", "jeffreys", "hellinger2", "bhattacharyya", "chi2", "renyi"
 DIGITS, TOLERANCE = 12, 1e-9
 REFERENCE_SECONDS = 2.0
-SYMPY_SECONDS = 10.0
+SYMPY_SECONDS = 6.0  # Above its median, which the limit therefore does not change.
+TIMED_PAIRS = 9
+TARGET = 20
 PAGE = Path(__file__).parents[1] / "docs/families.md"
 # Plain values make the equalities on which special cases turn, and the others fall on both sides of each inequality.
 PLAIN = [sp.S(value) for value in ("1/2", 1, 1, 2, 2, 3)]
@@ -87,9 +92,7 @@ def mark(result: derive.Derivation) -> str:
     """∞ always infinite, ● closed, ○ an integral or sum is left; a bar where some parameters make it infinite."""
     if cases_of(result.expr)[-1][0] == sp.oo and not any(value.free_symbols for value, _ in cases_of(result.expr)[:-1]):
         return "∞"
-    return ("●" if result.closed else "○") + "'" * result.expr.has(sp.oo) * any(
-        value == sp.oo for value, _ in cases_of(result.expr)
-    )
+    return ("●" if result.closed else "○") + "'" * any(value == sp.oo for value, _ in cases_of(result.expr))
 
 
 def sweep(arguments: argparse.Namespace) -> None:
@@ -145,45 +148,59 @@ def by_sympy(p: Family, q: Family) -> sp.Expr:
     return sp.integrate(integrand, (x, *p.support))
 
 
-def speed(arguments: argparse.Namespace) -> None:
-    """On a sample of the continuous pairs that have a closed form. SymPy is stopped at a time limit."""
+def timed(count: int, seed: int) -> list[tuple[float, float, bool]]:
+    """Our time, SymPy's and whether it found the result, for a sample of the continuous pairs with a closed KL."""
     pairs = [(a, b) for a, b in product(KINDS, repeat=2) if not (a.discrete or b.discrete)]
-    Random(arguments.seed).shuffle(pairs)
+    Random(seed).shuffle(pairs)
     derive.kl(derive.Gamma(), derive.Weibull())  # Loads the worker.
-    ours, theirs, found = [], [], 0
+    rows = []
     for first, second in pairs:
         p, q, started = symbolic(first, "p"), symbolic(second, "q"), time.perf_counter()
-        if not mark(derive.kl(p, q)).startswith("●"):
-            continue
-        ours.append(time.perf_counter() - started)
-        started = time.perf_counter()
-        try:
-            found += not isolated(_imported_by_sympy(), p, q, seconds=SYMPY_SECONDS).has(sp.Integral)
-        except (OutOfTime, WorkerLost):
-            started = time.perf_counter() - SYMPY_SECONDS
-            derive.kl(derive.Gamma(), derive.Weibull())
-        theirs.append(time.perf_counter() - started)
-        if len(ours) == arguments.pairs:
+        if mark(derive.kl(p, q)).startswith("●"):
+            rows.append((time.perf_counter() - started, *timed_by_sympy(p, q)))
+        if len(rows) == count:
             break
+    return rows
+
+
+def timed_by_sympy(p: Family, q: Family) -> tuple[float, bool]:
+    integrate = import_module("derivations").by_sympy  # A worker finds a function by its module, and not in `__main__`.
+    isolated(integrate, derive.Uniform(0, 1), derive.Uniform(0, 2), seconds=SYMPY_SECONDS)  # Loads its modules.
+    started = time.perf_counter()
+    try:
+        found = not isolated(integrate, p, q, seconds=SYMPY_SECONDS).has(sp.Integral)
+    except (OutOfTime, WorkerLost):
+        derive.kl(derive.Gamma(), derive.Weibull())
+        return SYMPY_SECONDS, False
+    return time.perf_counter() - started, found
+
+
+def ratios() -> Iterator[tuple[str, str, float, int | None]]:
+    ours, theirs, _ = zip(*timed(TIMED_PAIRS + 2, seed=0), strict=True)
+    yield (
+        "Derive a KL divergence, median",
+        "sympy.integrate",
+        statistics.median(theirs) / statistics.median(ours),
+        TARGET,
+    )
+    yield "Derive a KL divergence, its best pair", "sympy.integrate", min(map(truediv, theirs, ours)), None
+
+
+def speed(arguments: argparse.Namespace) -> None:
+    ours, theirs, found = zip(*timed(arguments.pairs, arguments.seed), strict=True)
     median, peer = statistics.median(ours), statistics.median(theirs)
-    print(f"median {median * 1000:.0f} ms, SymPy {peer:.2f} s, ratio {peer / median:.0f}; it found {found}/{len(ours)}")
-
-
-def _imported_by_sympy():  # type: ignore[no-untyped-def]
-    """A worker finds a function by its module's name, which `__main__` is not."""
-    import derivations
-
-    return derivations.by_sympy
+    print(f"median {median * 1000:.0f} ms, SymPy {peer:.2f} s, ratio {peer / median:.0f}")
+    print(f"SymPy found {sum(found)} of {len(found)} within {SYMPY_SECONDS:g} s each")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("task", choices=("sweep", "speed"))
+    parser.add_argument("task", choices=("sweep", "speed"), nargs="?", default="speed")
     parser.add_argument("measure", choices=MEASURES, nargs="?", default="kl")
     parser.add_argument("--order", default="alpha", help="of a Rényi divergence")
     parser.add_argument("--points", type=int, default=4, help="parameter points for each pair")
     parser.add_argument("--every", type=int, default=1, help="take one pair in this many")
-    parser.add_argument("--pairs", type=int, default=20, help="how many pairs to time")
+    parser.add_argument("--pairs", type=int, default=TIMED_PAIRS, help="how many pairs to time")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--table", action="store_true")
     given = parser.parse_args()

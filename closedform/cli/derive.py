@@ -43,7 +43,7 @@ MEASURES = {
 }
 OPTIONS = {
     "order": "renyi: its order",
-    "phi": "phi: a formula in t",
+    "phi": "phi: a formula in t, or cressie_read(POWER)",
     "of": "expectation: a formula in x",
     "wrt": "fisher: the names to take it in, with commas (default: the family's parameters)",
     "parameter": "prior: the parameter that is tested",
@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name in ("gradient", "hessian"):
         derivatives.add_argument(f"--{name}", metavar="NAMES", help=f"the {name} in these parameters, with commas")
     parser.add_argument("--steps", action="store_true", help="show the steps")
-    parser.add_argument("--no-check", action="store_true", help="skip the comparison with quadrature")
+    parser.add_argument("--no-check", action="store_true", help="skip quadrature: the check, and the decimal value")
     views = parser.add_mutually_exclusive_group()
     views.add_argument("--latex", action="store_true", help="print LaTeX")
     views.add_argument("--code", metavar="LANGUAGE", help="print generated code; the derivation goes to standard error")
@@ -130,21 +130,23 @@ def _derived(measure: Measure, laws: list[Any], arguments: argparse.Namespace) -
 
 
 def _verdict(stages: list["Derivation"], seconds: float) -> "Verdict | None":
-    """None where there is nothing to compare: the result is its definition, or has none that quadrature reaches."""
+    """None where there is nothing to compare, because the result is its definition."""
     from closedform.derive.checks import checked
 
-    comparable = [stage for stage in stages if stage.definition not in (None, stage.expr)]
-    return checked([claim for stage in comparable for claim in stage.claims()], seconds) if comparable else None
+    claims = [claim for stage in stages for claim in stage.claims()]
+    comparable = [claim for claim in claims if claim[0] != claim[1]]
+    return None if claims and not comparable else checked(comparable, seconds)
 
 
 def _show(result: "Derivation", laws: dict[str, Any], verdict: "Verdict | None", arguments: argparse.Namespace) -> None:
     from closedform.report import derivation as views
 
+    values = {} if arguments.no_check else views.numeric_values(result, arguments.seconds)
     if arguments.json:
-        print(json.dumps(views.derivation_data(result, laws, verdict), indent=2))
+        print(json.dumps(views.derivation_data(result, laws, verdict, values), indent=2))
         return
     view = views.derivation_latex if arguments.latex else views.derivation_text
-    print(view(result, laws, verdict, arguments.steps), file=sys.stderr if arguments.code else sys.stdout)
+    print(view(result, laws, verdict, arguments.steps, values), file=sys.stderr if arguments.code else sys.stdout)
     if arguments.code and not (verdict is not None and verdict.status == "refuted"):
         from closedform.numeric import generate
 

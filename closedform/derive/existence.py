@@ -9,7 +9,7 @@ import sympy as sp
 from closedform.derive.cases import Case
 from closedform.derive.integration import NoRule, Span, regularity
 from closedform.derive.integration.convergence import at_end, ends_of, near
-from closedform.derive.integration.growth import eventual_sign
+from closedform.derive.integration.growth import T, eventual_sign, trend
 from closedform.derive.integration.pieces import pieces
 from closedform.derive.integration.regularity import positivity
 from closedform.derive.terms import ONE, polynomial
@@ -33,12 +33,19 @@ def unbounded_cases(f: sp.Expr, density: sp.Expr, span: Span) -> list[Case]:
 
 
 def value_at(f: sp.Expr, x: sp.Symbol, point: sp.Expr) -> sp.Expr:
-    """At a pole, such as that of log x at 0, the limit from above."""
-    if (value := substituted(f, {x: point})) is not sp.zoo:
+    """Where f has no value, as log x and x log x have none at 0, its limit from above."""
+    if (value := substituted(f, {x: point})) not in (sp.zoo, sp.nan):
         return value
     with suppress(NoRule):
-        return eventual_sign(near(f, x, point, 1)) * sp.oo
+        g = near(f, x, point, 1)
+        growth = trend(g)
+        return eventual_sign(g) * sp.oo if growth > 0 else sp.S.Zero if growth < 0 else _limit(g)
     return sp.nan
+
+
+def _limit(g: sp.Expr) -> sp.Expr:
+    limit = sp.limit(g, T, sp.oo) if g.free_symbols == {T} else sp.nan
+    return limit if limit.is_real and not limit.has(sp.AccumBounds) else sp.nan
 
 
 def _of_sum(f: sp.Expr, density: sp.Expr, span: Span) -> Iterator[Infinity]:
@@ -58,7 +65,7 @@ def _of_integral(f: sp.Expr, density: sp.Expr, span: Span) -> Iterator[Infinity]
 
 def _at_ends(f: sp.Expr, density: sp.Expr, span: Span) -> Iterator[Infinity]:
     negative = (g for g in f.atoms(sp.Pow) if g.exp.is_Integer and positivity(-g.base, span) is sp.true)
-    if regularity(f.xreplace({g: (-g.base) ** g.exp for g in negative}), span) is not sp.true:
+    if regularity(f.xreplace({g: g.base for g in negative}), span) is not sp.true:
         raise NoRule
     for end, side in ends_of(span):
         wave = _wave_in(f, span) if end.is_infinite else ONE

@@ -6,7 +6,16 @@ from typing import Any
 
 import sympy as sp
 
-from closedform.derive.cases import Case, assuming, cases_of, in_each_case, piecewise, pruned, where_equal
+from closedform.derive.cases import (
+    Case,
+    assuming,
+    cases_of,
+    in_each_case,
+    piecewise,
+    pruned,
+    where_equal,
+    where_infinite,
+)
 from closedform.derive.definitions import defined
 from closedform.derive.derivation import Claim, Derivation, Step
 from closedform.derive.existence import unbounded_cases, value_at
@@ -15,8 +24,9 @@ from closedform.derive.inputs import formula, require_distributions, within
 from closedform.derive.integration.span import with_cases
 from closedform.derive.linearity import Expected, expected
 from closedform.derive.terms import ONE, terms_of
+from closedform.derive.totals import by_kernels, converges_where
 from closedform.families import Distribution, Member, Mixture
-from closedform.families.values import evaluated, fresh_symbol
+from closedform.families.values import evaluated, fresh_symbol, substituted
 from closedform.formula.build import unevaluated
 from closedform.formula.errors import InputError
 from closedform.formula.limits import DEFAULT_SECONDS
@@ -70,11 +80,32 @@ def _derive_expectation(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Der
     if isinstance(p, Mixture):
         return _mixed_expectation(start, f, p, variable)
     assert isinstance(p, Member)
-    inside, plain = Inside(p, variable=variable), evaluated(f)
+    continued = _continued(f, p, variable)
+    inside, plain = Inside(p, variable=variable), evaluated(f if continued.has(sp.oo, -sp.oo) else continued)
     generic = with_cases(inside.formula(plain), inside.x)
     at_points = [(value_at(plain, variable, point), condition) for point, condition in p.point_masses()]
     result = finished(start, inside, at_points, expected(generic, inside.p, inside.x), _infinity(generic, inside))
+    if not result.closed and (value := _between_kinks(generic, inside)) is not None:
+        return start.concluded([], "Integrate between the kinks.", value)
     return result if result.closed or not p.factorises else _with_unbounded(result, at_points, generic, inside)
+
+
+def _continued(f: sp.Expr, p: Distribution, x: sp.Symbol) -> sp.Expr:
+    """With its limit at the least value of a discrete law, if it has no value there: 0 log 0 is 0."""
+    low = p.support[0]
+    if not (p.discrete and low.is_Integer and substituted(evaluated(f), {x: low}) in (sp.nan, sp.zoo)):
+        return f
+    limit = value_at(evaluated(f), x, low)
+    return f if limit is sp.nan else unevaluated(sp.Piecewise, [(limit, sp.Eq(x, low)), (f, sp.true)])
+
+
+def _between_kinks(f: sp.Expr, inside: Inside) -> sp.Expr | None:
+    """For a pole at a kink, as in 1/√|x|."""
+    g, span = f * inside.p.density(inside.x), inside.span
+    if span.discrete or not f.has(sp.Abs) or converges_where(g, span, []) is not sp.true:
+        return None
+    value = by_kernels(g, span, [])
+    return None if value is None else inside.restored(value)
 
 
 def _with_unbounded(result: Derivation, special: list[Case], f: sp.Expr, inside: Inside) -> Derivation:
@@ -104,6 +135,8 @@ def _mixed_expectation(start: Derivation, f: sp.Expr, p: Mixture, variable: sp.S
     parts = [_derive_expectation(f, part, variable) for part in p.parts]
     total = sp.Add(*(_weighted(weight, part.expr) for weight, part in zip(p.weights, parts, strict=True)))
     steps = [step for part in parts for step in part.steps]
+    if total.has(sp.Integral, sp.Sum) and any(where_infinite(part.expr) is not sp.false for part in parts):
+        return start  # What is left may be infinite too, with the other sign.
     return start.concluded(steps, "Weight the parts' expectations.", total)
 
 
@@ -113,7 +146,7 @@ def _weighted(weight: sp.Expr, mean: sp.Expr) -> sp.Expr:
 
 
 def _as_defined(f: sp.Expr, p: Distribution, variable: sp.Symbol) -> Derivation:
-    start = defined(f"E[{f}] under {p}", p.expectation(f, variable), p)
+    start = defined(f"E[{f}] under {p}", p.expectation(_continued(f, p, variable), variable), p)
     return Mean(**vars(start), absolute=p.expectation(unevaluated(sp.Abs, [f]), variable))
 
 

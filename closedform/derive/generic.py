@@ -1,6 +1,7 @@
 """Deriving once for all parameter values: each value gets a stand-in that carries its domain's assumptions."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 from itertools import chain
 
 import sympy as sp
@@ -26,9 +27,11 @@ class Inside:
     def __init__(self, *given: Member, variable: sp.Symbol | None = None) -> None:
         self._by_value: dict[tuple[sp.Expr, object], StandIn] = {}
         self._facts = [fact for member in given for fact in member.relations]
+        self._shares = {value for member in given for value, domain in member.arguments if domain.high == 1}
         self.members = [member.with_values(self._value(*pair) for pair in member.arguments) for member in given]
         self.p, self.q = self.members[0], self.members[-1]
-        self.x = variable_from(*(member.support[0] for member in self.members), discrete=self.p.discrete)
+        above = variable_from(*(member.support[0] for member in self.members), discrete=self.p.discrete)
+        self.x = _variable(frozenset(above.assumptions0.items()))
         self.span = Span(self.x, *self.p.support)
         self.variable = variable or fresh_symbol("x", chain(*(member.free for member in given)))
 
@@ -38,14 +41,11 @@ class Inside:
             if not on_boundary:
                 return value
         signed = value.is_number and not value.is_zero and "positive" not in domain.interior
-        stand_in = self.stand_in(value, {**domain.interior, **(_sign(value) if signed else {})})
-        stand_in.is_share |= domain.high == 1
-        return stand_in
+        return self.stand_in(value, {**domain.interior, **(_sign(value) if signed else {})})
 
     def stand_in(self, value: sp.Expr, facts: Mapping[str, bool]) -> StandIn:
-        stand_in = self._by_value.setdefault((value, frozenset(facts.items())), StandIn(_name(value), **facts))
-        stand_in.value = value
-        return stand_in
+        key = value, frozenset(facts.items())
+        return self._by_value.setdefault(key, _stand_in(*key, is_share=value in self._shares))
 
     def formula(self, f: sp.Expr) -> sp.Expr:
         """A formula in the variable, with the parameters' stand-ins, and a real one for any other name."""
@@ -65,9 +65,17 @@ class Inside:
         return [Step(step.rule, self.restored(step.expr)) for step in steps]
 
 
-def _name(value: sp.Expr) -> str:
-    """SymPy orders terms by name, so results read in the order of the user's names."""
-    return value.name if value.is_Symbol else "parameter"
+# The same symbols come back each time, so that SymPy's own cache spares it the work that it has done on them.
+@lru_cache(maxsize=1024)
+def _stand_in(value: sp.Expr, facts: frozenset[tuple[str, bool]], is_share: bool) -> StandIn:
+    stand_in = StandIn(str(value), **dict(facts))  # SymPy orders terms by name, so results read in the user's order.
+    stand_in.value, stand_in.is_share = value, is_share
+    return stand_in
+
+
+@cache
+def _variable(facts: frozenset[tuple[str, bool]]) -> sp.Dummy:
+    return sp.Dummy("x", **dict(facts))
 
 
 def _sign(value: sp.Expr) -> dict[str, bool]:

@@ -22,6 +22,8 @@ def require_distributions(*given: Any) -> None:
     for p in given:
         if isinstance(p, Multivariate):
             raise InputError(f"{p} is multivariate, and this measure takes distributions of one variable.")
+        if isinstance(p, str):
+            raise InputError(f"Expected a distribution, not text. `derive.distribution({p!r})` reads one.")
         if not isinstance(p, Distribution):
             raise InputError(f"Expected a distribution, such as Normal(0, 1) or Poisson(), not {p!r}.")
 

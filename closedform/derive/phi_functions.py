@@ -1,5 +1,6 @@
 """The function φ of a φ-divergence: reading it, and its limits at 0 and at infinity."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -46,6 +47,8 @@ def cressie_read(power: Any) -> sp.Lambda:
 
 
 def read_phi(given: Any, seconds: float = DEFAULT_SECONDS) -> Phi:
+    if isinstance(given, str) and (named := re.fullmatch(r"\s*cressie_read\((.*)\)\s*", given)):
+        given = cressie_read(named[1])
     if isinstance(given, sp.Lambda) and len(given.variables) == 1:
         return in_time(seconds, "Taking the limits of φ", _with_limits, given.expr, given.variables[0])
     written = formula(given, "φ")

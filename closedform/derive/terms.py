@@ -15,7 +15,7 @@ class StandIn(sp.Dummy):
     """A symbol for a parameter's `value`, which carries the assumptions that hold inside the parameter's domain."""
 
     value: sp.Expr
-    is_share = False  # Between 0 and 1, for which SymPy has no assumption.
+    is_share: bool  # Between 0 and 1, for which SymPy has no assumption.
 
 
 def as_given(expr: sp.Expr) -> sp.Expr:

@@ -4,7 +4,7 @@ import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar, Self
 
 import sympy as sp
@@ -43,6 +43,7 @@ def named(name: str, families: Mapping[str, Any]) -> Any:
 def nearest(name: str, known: Iterable[str]) -> str:
     names = {candidate.lower(): candidate for candidate in known}
     close = [names[match] for match in difflib.get_close_matches(name.lower(), names, cutoff=0.7)]
+    close = close or [full for lower, full in names.items() if len(name) > 1 and name.lower() in lower]
     return f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(names.values())}."
 
 
@@ -228,6 +229,7 @@ def by_name(signature: str, names: Collection[str], values: tuple[Any, ...], giv
     return positional | given
 
 
+@lru_cache(maxsize=1024)  # A fit builds its model anew each time, and SymPy is slow to compare.
 def admitted(value: sp.Expr, domain: Domain, place: str) -> sp.Expr:
     """`value`, unless it is plainly outside the domain."""
     unreal = value.is_real is False or value.has(sp.nan, sp.zoo)

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from scipy import stats
 
 from closedform import derive, verify
 from closedform.cli import main
@@ -35,6 +36,12 @@ def test_json_holds_text_that_can_be_read_back(run):
     assert float(verify.reference(data["expr"], 10, {"a": 5})) == 0.5
 
 
+def test_a_number_comes_with_its_decimal(run):
+    status, out, _ = run("entropy", "Poisson(3)", "--json")
+    assert status == 0
+    assert float(json.loads(out)["values"]["value"]["decimal"]) == pytest.approx(stats.poisson(3).entropy())
+
+
 def test_code_runs(run):
     _, out, _ = run("kl", "Normal(m, s)", "Normal(0, 1)", "--gradient", "s", "--code", "python", "--no-check")
     module = {}
@@ -47,6 +54,7 @@ def test_code_runs(run):
     [
         (["renyi", "Normal(m, 1)", "Normal(0, 1)", "--order", "3", "--latex", "--steps"], r"\frac{3 m^{2}}{2}"),
         (["prior", "Normal(mu, 1)", "--parameter", "mu", "--null", "-1"], "normaliser: pi"),
+        (["phi", "Normal(m, 1)", "Normal(0, 1)", "--phi", "cressie_read(1)"], "exp(m**2)/2 - 1/2"),
         (["fisher", "Poisson"], "1/rate"),
         (["entropy", "Density(exp(-a*x), x, [0, oo])", "--where", "a > 0"], "1 - log(a)"),
         (["kl", "Mixture([1/2, 1/2], [Poisson(1), Poisson(2)])", "Poisson(1)"], "No closed form"),
@@ -68,6 +76,7 @@ def test_measures(run, words, shown):
     [
         (["kl", "Poison(a)", "Poisson(b)"], "Did you mean Poisson"),
         (["entropy", "Gamma(a, scale=2)"], "Choose from shape, rate"),
+        (["entropy", "Exp(1)"], "Did you mean Exponential"),
         (["helinger2", "Normal", "Normal"], "Did you mean hellinger2"),
         (["kl", "Normal"], "two distributions"),
         (["renyi", "Normal", "Normal"], "needs --order"),

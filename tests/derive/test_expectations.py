@@ -12,6 +12,7 @@ from closedform.derive import (
     Bernoulli,
     Binomial,
     Cauchy,
+    Density,
     Exponential,
     Gamma,
     Geometric,
@@ -89,6 +90,7 @@ def test_discrete_entropies_at_boundary_values(kind):
         ("Max(x - k, 0)", Exponential(2), {"k": 1}, math.exp(-2) / 2),
         ("Max(x - k, 0)", Exponential(2), {"k": -1}, 1.5),
         ("abs(x)", Normal("m", 2), {"m": -1}, stats.foldnorm(0.5, scale=2).mean()),
+        ("abs(x)**(-1/2)", Normal(0, 1), {}, special.gamma(0.25) / 2**0.25 / math.sqrt(math.pi)),
         ("exp(t*x**2)", Normal(0, 1), {"t": 0.25}, math.sqrt(2)),
         ("exp(t*x**2)", Normal(0, 1), {"t": 0.5}, math.inf),
         ("1/(1 + x)", Poisson("r"), {"r": 2}, (1 - math.exp(-2)) / 2),
@@ -113,6 +115,10 @@ def test_expectations(f, p, at, expected):
         ("x**3", StudentT("df", 0, 1), {"df": 4}, 0),
         ("-1/x**2", Normal("m", 1), {"m": 3}, -sp.oo),
         ("1/x", Poisson(2), {}, sp.oo),
+        ("1/x", Uniform(-1, 2), {}, sp.nan),
+        ("1/x", Uniform("a", 2), {"a": 1}, sp.log(2)),
+        ("1/x", Uniform("a", 2), {"a": 0}, sp.oo),
+        ("x*log(x)", Binomial(2, "p"), {"p": sp.S.Half}, sp.log(2) / 2),
         ("log(x)", Binomial(6, "p"), {"p": 0}, -sp.oo),
         ("log(x)", Binomial(6, "p"), {"p": 1}, sp.log(6)),
         ("x", Mixture(["w", "1 - w"], [Cauchy(0, 1), Normal(2, 1)]), {"w": 0}, 2),
@@ -121,6 +127,11 @@ def test_expectations(f, p, at, expected):
 )
 def test_expectations_that_are_infinite_or_do_not_exist(f, p, at, expected):
     assert expectation(f, p).expr.subs(at) == expected
+
+
+def test_an_infinite_part_of_a_mixture_does_not_hide_one_that_is_left_open():
+    both = Mixture([0.5, 0.5], [Pareto(1, 1), Density("1/x**2", "x", ("-oo", -1))])
+    assert sp.oo not in sp.Add.make_args(expectation("x", both).expr)
 
 
 def test_check_tests_the_claim_that_there_is_no_expectation():

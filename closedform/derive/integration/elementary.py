@@ -60,8 +60,8 @@ def by_primitive(product: Product, span: Span) -> sp.Expr:
 
 
 def _primitive(base: sp.Expr, power: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    if base == x and (power == 0 or is_natural(power)):
-        return x ** (power + 1) / (power + 1)
+    if base == x and (power == 0 or is_natural(power) or (power.is_Rational and not x.is_positive)):
+        return sp.log(x) if power == -1 else x ** (power + 1) / (power + 1)
     if power == 1 and isinstance(base, sp.sin | sp.cos) and (line := polynomial(base.args[0], x, 1)):
         turned = sp.sin(*base.args) if isinstance(base, sp.cos) else -sp.cos(*base.args)
         return unless_zero(line[1], lambda: turned / line[1], lambda: x * base.xreplace({x: 0}))

@@ -114,6 +114,11 @@ def _greatest(f: sp.Expr) -> tuple[Size, list[tuple[sp.Expr, sp.Expr]]]:
     return top, greatest
 
 
+def trend(f: sp.Expr) -> int:
+    """1 if |f| grows without bound, -1 if it tends to 0, and 0 if neither. Raises `NoRule`."""
+    return _excess(size(f), {})
+
+
 def eventual_sign(f: sp.Expr) -> int:
     """The sign for all large t. Raises `NoRule` if that is not known.
 
