@@ -50,9 +50,9 @@ def data_from(arguments: argparse.Namespace, *models: "Distribution") -> tuple["
 
 
 def heading(table: "CountData | None", **models: "Distribution | None") -> list[str]:
-    from closedform.report.fit_views import model_text
+    from closedform.numeric.hellinger.descriptions import description
 
-    named = [f"{title.capitalize()}: {model_text(model)}" for title, model in models.items() if model is not None]
+    named = [f"{title.capitalize()}: {description(model)}" for title, model in models.items() if model is not None]
     return [*([f"Data: {table.reading}"] if table else []), *named, ""]
 
 

@@ -3,6 +3,8 @@
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from closedform.families import Distribution
+from closedform.families.values import fresh_symbol
 from closedform.formula import printing
 from closedform.formula.build import unevaluated
 from closedform.formula.inert import MATRIX_OPERATIONS
@@ -23,6 +25,13 @@ def as_text(expr: sp.Basic) -> str:
 
 def as_latex(expr: sp.Basic) -> str:
     return printing.latex(_arranged(expr))
+
+
+def with_density(law: Distribution) -> str:
+    """The parameters by name, and the density that they give."""
+    x = getattr(law, "variable", None) or fresh_symbol("x", law.free)
+    low, high = map(as_text, law.support)
+    return f"{law}: {'mass' if law.discrete else 'density'} {as_text(law.density(x))} for {x} from {low} to {high}"
 
 
 def _arranged(expr: sp.Basic) -> sp.Basic:

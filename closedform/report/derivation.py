@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from closedform.derive import Derivation, Mixture, Prior
-from closedform.derive.printing import as_latex, as_text, condition_text, conditions_latex
+from closedform.derive.printing import as_latex, as_text, condition_text, conditions_latex, with_density
 from closedform.families import FAMILIES, Distribution
 from closedform.families.multivariate import MULTIVARIATE, Multivariate
-from closedform.families.values import fresh_symbol
 
 if TYPE_CHECKING:
     from closedform.verify import Reference, Verdict
@@ -24,11 +23,7 @@ NO_VALUE = "nan stands where the quantity does not exist."
 
 def parameterisation(law: Distribution | Multivariate) -> str:
     """The parameters by name, and the density that they give."""
-    if isinstance(law, Multivariate):
-        return f"{law}: {_summary(type(law))}"
-    x = getattr(law, "variable", None) or fresh_symbol("x", law.free)
-    low, high = map(as_text, law.support)
-    return f"{law}: {'mass' if law.discrete else 'density'} {as_text(law.density(x))} for {x} from {low} to {high}"
+    return f"{law}: {_summary(type(law))}" if isinstance(law, Multivariate) else with_density(law)
 
 
 def _summary(kind: type) -> str:

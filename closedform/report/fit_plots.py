@@ -26,7 +26,7 @@ Curve = tuple[str, Shares]
 BAR = "#d4d4d4"
 STYLES = {"color": BLUE, "marker": "o"}, {"color": RED, "marker": "s", "linestyle": "--"}
 MOST_BARS = 24  # More labels than this cannot be read, so the cells then go on an axis of values.
-WIDE_CELL = 4  # Cells of so many integers were cut to hold equal counts, and their bars would show no shape.
+MOST_WIDE = 2  # Of occupied cells with several integers. With more, a bar for each cell would distort the shape.
 UPRIGHT_CHARACTERS = 60  # Labels that are longer in all are tilted.
 SHOWN = np.array([0.004, 0.996])  # The quantiles of the fits between which values are drawn.
 CURVE_POINTS = 200
@@ -67,7 +67,7 @@ def _named(title: str, params: dict[str, Any]) -> str:
 def _against_data(fits: Sequence[Fit], curves: list[Curve], title: str) -> Figure:
     figure = new_figure()
     (axes,), rows = figure.axes, rows_of(fits)
-    by_count = fits[0].sample is None or np.median(np.diff(rows.edges)) < WIDE_CELL
+    by_count = fits[0].sample is None or np.count_nonzero(rows.observed[np.diff(rows.edges) > 1]) <= MOST_WIDE
     (_by_cell if rows.discrete and by_count and len(rows.observed) <= MOST_BARS else _by_value)(axes, fits, curves)
     axes.set(title=title, ylim=(0, None))
     figure.legend(loc="outside lower center", frameon=False, fontsize="small")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from closedform.families import Distribution
+from closedform.numeric.hellinger.descriptions import description
 from closedform.numeric.hellinger.fitting import Fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit
 from closedform.numeric.hellinger.pvalues import stated
@@ -51,9 +51,10 @@ def figure(value: float, error: float = math.nan) -> str:
     """
     if not math.isfinite(value):
         return "none" if math.isnan(value) else str(value)
-    digits = max(6, math.floor(math.log10(abs(value) / error)) + 3) if value and error > 0 else 6
-    text = f"{value:.{min(digits, 16)}g}"
-    return f"{value:.12g}" if digits == 6 and float(text).is_integer() else text
+    last_place = min(error / 100, 1) if error > 0 else 1
+    digits = math.floor(math.log10(abs(value) / last_place)) + 1 if value and abs(value) < 1e15 else 0
+    text = f"{value:.{min(max(digits, 6), 16)}g}"
+    return f"{value:.12g}" if abs(value) < 1000 and float(text).is_integer() else text
 
 
 def assigned(params: Mapping[str, float]) -> str:
@@ -114,20 +115,13 @@ def selection_verdict(choice: Selection) -> str:
     return f"The {choice.preferred} model is preferred {level}: {nearer} is nearer the data than {other}."
 
 
-def model_text(model: Distribution) -> str:
-    """The model with its density, which settles how its parameters are meant."""
-    from closedform.report.derivation import parameterisation
-
-    return parameterisation(model)
-
-
 def estimate_data(fitted: Fit) -> dict[str, Any]:
     """JSON has no infinity, so an outer edge or a parameter that is infinite is None."""
     histogram = fitted.histogram
     cells = {"edges": histogram.edges, "observed": histogram.counts}
     cells["expected"] = fitted.probabilities * np.asarray(histogram.n)[..., None]
     names = "h", "params", "stderr", "distance", "on_boundary", "notes"
-    model = {"model": str(fitted.model), "parameterisation": model_text(fitted.model), "n": histogram.n}
+    model = {"model": str(fitted.model), "parameterisation": description(fitted.model), "n": histogram.n}
     return strict(model | {name: getattr(fitted, name) for name in names} | {"cells": cells})
 
 

@@ -4,25 +4,38 @@ The kernels run unguarded: their arguments are fitted probabilities, whose own r
 """
 
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from closedform.derive.hellinger import covariances, distances, power, variances
-from closedform.numeric.codegen.generating import generate
+from closedform import numeric
+from closedform.numeric.codegen.store import stored
 
-
-def _on_first_use(formula: Callable[[], Any], args: str) -> Callable[..., Any]:
-    kernel = cache(lambda: generate(formula(), args).unguarded)
-    return lambda *values: kernel()(*values)
+if TYPE_CHECKING:
+    from closedform.numeric.codegen.kernel import Kernel
 
 
-distance = _on_first_use(distances.penalized_distance, "p q h")
-parameter_covariance = _on_first_use(covariances.parameter_covariance, "p R")
-omega_squared = _on_first_use(variances.omega_squared, "p q")
-normal_power = _on_first_use(power.power_function, "n D Omega c")
-normal_sample_size = _on_first_use(power.sample_size, "beta D Omega c")
-# For each choice of cells: Γ² and HI.
-selection = {
-    "all": _on_first_use(lambda: [variances.gamma_squared_estimate(), variances.selection_statistic()], "p q g h n"),
-    "occupied": _on_first_use(lambda: [variances.gamma_squared(), variances.selection_statistic(False)], "p q g h n"),
-}
+@stored
+def _generated(name: str) -> "Kernel":
+    from closedform.derive.hellinger import covariances, distances, power, variances
+
+    formula, args = {
+        "distance": (distances.penalized_distance, "p q h"),
+        "covariance": (covariances.parameter_covariance, "p R"),
+        "omega": (variances.omega_squared, "p q"),
+        "power": (power.power_function, "n D Omega c"),
+        "size": (power.sample_size, "beta D Omega c"),
+        "all": (lambda: [variances.gamma_squared_estimate(), variances.selection_statistic()], "p q g h n"),
+        "occupied": (lambda: [variances.gamma_squared(), variances.selection_statistic(False)], "p q g h n"),
+    }[name]
+    return numeric.generate(formula(), args)
+
+
+def _on_first_use(name: str) -> Callable[..., Any]:
+    return lambda *values: _generated(name).unguarded(*values)
+
+
+distance = _on_first_use("distance")
+parameter_covariance = _on_first_use("covariance")
+omega_squared = _on_first_use("omega")
+normal_power = _on_first_use("power")
+normal_sample_size = _on_first_use("size")
+selection = {cells: _on_first_use(cells) for cells in ("all", "occupied")}  # Γ² and HI.

@@ -113,7 +113,9 @@ def _rounded(x: float, tolerance: float) -> float:
 
 def _support_ends(models: Sequence[Distribution]) -> Array:
     """For each part of each model, the edges of a cell that holds every value of every member."""
-    return np.ravel([np.add(part.hull, (0, model.discrete)) for model in models for part in facts_of(model).parts])
+    whole = (-0.5, 0.5) if len({model.discrete for model in models}) > 1 else (0, 1)
+    parts = [(part, model.discrete) for model in models for part in facts_of(model).parts]
+    return np.ravel([np.add(part.hull, whole if discrete else 0) for part, discrete in parts])
 
 
 def _within_supports(counts: Shares, cuts: Array, models: Sequence[Distribution]) -> Array:
