@@ -17,6 +17,7 @@ _TALLIES = (Role.FREQUENCY, Role.SIZE, Role.SHARE)
 _SETTLE = "Give --column alone for raw values, or --column and --frequency for a frequency table"
 
 
+@np.errstate(over="ignore", invalid="ignore")  # Values near 1e308 overflow in the tests of what a column is.
 def counts_in(
     table: Table, layout: str | None = None, column: str | int | None = None, frequency: str | int | None = None
 ) -> CountData:

@@ -19,6 +19,7 @@ _NOT_LABELS = (Role.NOTE, Role.FLAG, Role.QUANTITY, Role.VALUE, *STATISTICS)
 _GROUP, _VALUE = "Choose with --group", "Choose with --column, or give --layout wide or rows"
 
 
+@np.errstate(over="ignore", invalid="ignore")  # Values near 1e308 overflow in the tests of what a column is.
 def groups_in(
     table: Table, layout: str | None = None, group: str | int | None = None, columns: Sequence[str | int] = ()
 ) -> GroupData:
