@@ -1,8 +1,6 @@
 import math
-import shutil
 import subprocess
 from functools import cache
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -12,14 +10,13 @@ from numpy.testing import assert_allclose
 from closedform import InputError, read
 from closedform.formula.functions import FUNCTIONS
 from closedform.numeric import generate
-from closedform.numeric.codegen.native import compiler
 from closedform.numeric.codegen.node import Program, in_order
 from closedform.numeric.codegen.primitives import PRIMITIVES
-from closedform.numeric.codegen.targets import python, target
+from closedform.numeric.codegen.targets import TARGETS, python, target
 from closedform.numeric.codegen.targets.printer import Unspelled
 from closedform.verify.plain_mpmath import plain_mpmath
 
-PRESENT = {"python": True, "c": compiler.command(), "r": shutil.which("Rscript"), "torch": find_spec("torch")}
+PRESENT = {name: module.is_installed() for name, module in TARGETS.items()}
 LANGUAGES = [
     pytest.param(name, marks=pytest.mark.skipif(not there, reason=f"{name} is not installed"))
     for name, there in PRESENT.items()
@@ -30,11 +27,10 @@ VALUES = {"n": 2, "y": 0.125, "a": 1.75, "s": 2.5}
 POINTS = [0.375, 0.875, 2.625]
 LACKING = {
     "python": "",
-    "c": "Ci Ei LambertW Si besselj besselk bessely beta_i chi2_cdf dawson elliptic_e elliptic_k erfcinv erfi erfinv"
-    " gamma_p gamma_q normal_quantile t_cdf zeta",
-    "r": "Ci Ei LambertW Si dawson elliptic_e elliptic_k erfi hurwitz_zeta zeta",
-    "torch": "Ci Ei LambertW Si besselj besselk bessely beta_i chi2_cdf dawson elliptic_e elliptic_k erfi"
-    " gamma_p gamma_q hurwitz_zeta scaled_besseli t_cdf zeta",
+    "c": "Ci Ei LambertW Si besselj bessely dawson elliptic_e elliptic_k erfi zeta",
+    "r": "Ci Ei LambertW Si dawson elliptic_e elliptic_k erfi zeta",
+    "torch": "Ci Ei LambertW Si besselj besselk bessely beta_i dawson elliptic_e elliptic_k erfi"
+    " scaled_besseli t_cdf zeta",
 }
 
 
@@ -79,7 +75,7 @@ def test_every_spelling_against_mpmath_and_every_gap_is_known(language):
             spelled.append(row)
         except Unspelled as refusal:
             lacking.add(str(refusal).split()[-1].rstrip("."))
-    assert lacking == set(LACKING[language].split())
+    assert lacking == set(LACKING.get(language, "").split())
     program = Program(spelled[0][1].arguments, tuple(row[1].outputs[0] for row in spelled), several=True)
     assert {name for name, _ in PRIMITIVES} - lacking <= {value.op for value in in_order(program.outputs)}
     for (formula, _, real, expected), values in zip(spelled, ran(language, program, [POINTS]), strict=True):
@@ -87,7 +83,7 @@ def test_every_spelling_against_mpmath_and_every_gap_is_known(language):
         assert_allclose(
             values[real],
             expected,
-            rtol=1e-9 if language == "torch" and formula.startswith(("polyg", "trig")) else 1e-13,
+            rtol=1e-13,
             err_msg=formula,
         )
 
@@ -169,6 +165,18 @@ def test_a_kernel_explains_itself():
 def test_measured_rewrites_alone_save_these(formula, where, x):
     expected = float(plain_mpmath(formula, 60, {"x": sp.Rational(x)}))
     assert_allclose(python.loaded(generate(formula, where=where).source())(x), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "where", "point"),
+    [
+        ("normal_cdf(y) - normal_cdf(x)", ["x < y", "-9 < x < 9", "y < 9"], (6, 6 + 1e-11)),
+        ("x/y - log(x/y) + z - log(z) - 2", ["x > 0", "y > 0", "z > 0"], (3, 3 + 1e-9, 1 - 1e-9)),
+    ],
+)
+def test_measured_rewrites_in_several_variables(formula, where, point):
+    expected = float(plain_mpmath(formula, 60, dict(zip("xyz", map(sp.Rational, point), strict=False))))
+    assert_allclose(python.loaded(generate(formula, where=where).source())(*point), expected, rtol=1e-12)
 
 
 @pytest.mark.skipif(not PRESENT["torch"], reason="torch is not installed")

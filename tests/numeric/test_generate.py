@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from closedform import InputError
 from closedform.derive import Derivation
 from closedform.numeric import generate as generate_on
+from closedform.numeric.codegen.rewrites import RULES
+from closedform.verify.plain_mpmath import plain_mpmath
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -168,6 +170,8 @@ def test_the_source_needs_nothing_of_ours():
         (lambda: generate("Integral(t*x, (t, 0, 1))").source(), "Integral"),
         (lambda: generate("Sum(x**j, (j, 0, oo))").source(), "infinite sum"),
         (lambda: generate("x", backend="gpu"), "backend"),
+        (lambda: generate("A*B", where=["A matrix", "B matrix"]), r"only a name \(A, B\)"),
+        (lambda: generate(sp.Trace(sp.MatrixSymbol("A", 2, 2))), "only a name"),
         (lambda: generate([]), "empty"),
         (lambda: generate("x").gradient("y"), "gradient"),
         (lambda: generate("x > 1"), "statement"),
@@ -192,3 +196,15 @@ def test_the_source_needs_nothing_of_ours():
 def test_refusals_name_their_cause(attempt, message):
     with pytest.raises(InputError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.__name__)
+def test_each_rewrite_applies_to_its_example_and_is_an_identity(rule):
+    example, where = RULES[rule]
+    kernel = generate(example, "x y", where)
+    assert rule.__doc__ in kernel.blueprint.rules
+    points = np.random.default_rng(0).uniform(-2, 2, (2, 100))
+    inside = points[:, ~np.isnan(generate("1", "x y", where)(*points))][:, :6]
+    expected = [float(plain_mpmath(example, 30, {"x": sp.Rational(x), "y": sp.Rational(y)})) for x, y in inside.T]
+    assert len(expected) == 6
+    assert_allclose(kernel.unguarded(*inside), expected, rtol=1e-12)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from closedform.numeric.codegen.marks import marked
 
 Array = NDArray[Any]
 
-BLOCK = 8192  # Points at a time, so that the temporaries stay in the processor's cache.
+BLOCK = 16_000  # Points at a time. Temporaries stay in the cache, and under the 128 kB that malloc recycles.
 FEW = 128  # Arb settles points with this many arguments in all sooner than the second try can be built.
 
 
@@ -47,14 +47,19 @@ class BlockLoop:
         return tuple(output[()] for output in outputs) if self._signature.several else outputs[0][()], settled
 
     def _tried_again(self, outputs: Sequence[Array], arrays: Sequence[Array], batch: tuple[int, ...]) -> bool:
-        doubtful = np.any([marked(output).reshape((*batch, -1)).any(-1) for output in outputs], axis=0)
-        count = int(np.count_nonzero(doubtful))
-        if count * sum(math.prod(a.shape[a.ndim - rank :]) for a, rank in zip(arrays, self._ranks, strict=True)) <= FEW:
+        marks = [marked(output).reshape((math.prod(batch), -1)).any(-1) for output in outputs]
+        doubtful = np.unravel_index(points := np.flatnonzero(reduce(np.logical_or, marks)), batch or (1,))
+        sizes = [math.prod(array.shape[array.ndim - rank :]) for array, rank in zip(arrays, self._ranks, strict=True)]
+        if len(points) * sum(sizes) <= FEW:
             return False
-        again = self._in_blocks(self._second, [array[doubtful] for array in self._whole(arrays, batch)], (count,))
+        chosen = [array[doubtful] for array in self._whole(arrays, batch or (1,))]
+        again = self._in_blocks(self._second, chosen, points.shape)
+        merged = []
         for output, better in zip(outputs, again, strict=True):
-            output[doubtful] = np.where(marked(old := output[doubtful]), better, old)
-        return _settled(outputs)
+            rows = output if batch else output[None]
+            rows[doubtful] = best = np.where(marked(old := rows[doubtful]), better, old)
+            merged.append(best)
+        return _settled(merged)
 
     def _whole(self, arrays: Sequence[Array], batch: tuple[int, ...]) -> list[Array]:
         return [broadcast(array, rank, batch) for array, rank in zip(arrays, self._ranks, strict=True)]
@@ -63,10 +68,13 @@ class BlockLoop:
         if (count := math.prod(batch)) <= BLOCK:
             return self._outputs(function, arrays)
         flat = [array.reshape((count, *array.shape[len(batch) :])) for array in self._whole(arrays, batch)]
-        blocks = [
-            self._outputs(function, [each[start : start + BLOCK] for each in flat]) for start in range(0, count, BLOCK)
-        ]
-        return [np.concatenate(parts).reshape(batch + parts[0].shape[1:]) for parts in zip(*blocks, strict=True)]
+        wholes: list[Array] = []
+        for start in range(0, count, BLOCK):
+            parts = self._outputs(function, [array[start : start + BLOCK] for array in flat])
+            wholes = wholes or [np.empty((count, *part.shape[1:])) for part in parts]
+            for whole, part in zip(wholes, parts, strict=True):
+                whole[start : start + BLOCK] = part
+        return [whole.reshape(batch + whole.shape[1:]) for whole in wholes]
 
     def _outputs(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
         results = function(*arrays)
@@ -78,4 +86,4 @@ def broadcast(array: Array, rank: int, batch: tuple[int, ...]) -> Array:
 
 
 def _settled(outputs: Sequence[Array]) -> bool:
-    return not any(np.isnan(output).any() and marked(output).any() for output in outputs)
+    return not any(np.count_nonzero(np.isnan(output)) and marked(output).any() for output in outputs)

@@ -59,7 +59,7 @@ class Blueprint:
     def numpy_code(self, form: str) -> str:
         if form == "unguarded":
             self.require_code()
-        return python.source(self._form(form, compiled=False))
+        return python.frugal_source(self._form(form, compiled=False))
 
     def c_code(self, form: str) -> Code | str:
         """The code, or why there is none."""

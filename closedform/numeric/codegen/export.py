@@ -103,11 +103,12 @@ class Exporter:
     def export(self, language: str) -> Export:
         module, language = target(language), language.lower()
         if language not in self._exports:
+            module.source(self.blueprint.program)  # A refusal need not wait for the search.
             program, inside = self._tuned[0], self.blueprint.domain.inside
             program = replace(program, outputs=tuple(where(inside, output, NAN) for output in program.outputs))
-            results = module.run(module.source(program), program, self._fresh) if self._has_points else []
-            digits = self._digits(_in_python(program, self._fresh) if results is None else results)
-            export = Export(language, "", digits, "python" if results is None else language, _shortfall(digits))
+            runner = module if module.is_installed() else python
+            digits = self._digits(runner.run(runner.source(program), program, self._fresh) if self._has_points else [])
+            export = Export(language, "", digits, language if runner is module else "python", _shortfall(digits))
             self._exports[language] = replace(export, source=module.source(program, self._header(export)))
         return self._exports[language]
 
@@ -206,7 +207,7 @@ def _searched(program: Program, rows: Array) -> tuple[Program, list[str]]:
 
 
 def _in_python(program: Program, arrays: Sequence[Array]) -> list[Array]:
-    return python.run(python.source(program), program, arrays) or []
+    return python.run(python.source(program), program, arrays)
 
 
 def _digits_at_points(results: Sequence[Array], truth: Sequence[Array], count: int) -> Array:

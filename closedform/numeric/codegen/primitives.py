@@ -65,6 +65,11 @@ def _besseli(order: Node, z: Node) -> Node:
     return node("exp", abs(z)) * (node(first, z) if first else node("scaled_besseli", order, z))
 
 
+def chi2_cdf(x: Node, df: Node) -> Node:
+    """For targets that have only the incomplete gamma function."""
+    return node("gamma_p", df / 2, node("max", x, ZERO) / 2)
+
+
 COMPOSITES: dict[tuple[str, int], Callable[..., Node]] = {
     ("lowergamma", 2): lambda a, z: node("gamma_p", a, z) * node("gamma", a),
     ("uppergamma", 2): lambda a, z: node("gamma_q", a, z) * node("gamma", a),

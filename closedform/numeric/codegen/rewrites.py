@@ -12,7 +12,9 @@ from itertools import permutations
 from closedform.numeric.codegen.node import ONE, ZERO, Node, equal, inputs_of, node, product, total, transformed, where
 
 Factor = tuple[Node, int]  # With the power 1 or -1.
+Rule = Callable[[Node, "Signs"], Node | None]
 
+RULES: dict[Rule, tuple[str, tuple[str, ...]]] = {}
 _NEVER_NEGATIVE = ("exp", "sqrt", "Abs", "cosh", "erfc", "normal_cdf", "size", "constant")
 _KEEP_SIGN = ("add", "mul", "div", "sum", "product", "gamma", "rgamma", "min", "max", "log1p", "expm1")
 _TAILS: dict[str, Callable[..., Node]] = {
@@ -98,6 +100,16 @@ def without(parts: list[Node], *unwanted: Node) -> Node:
     return total(rest)
 
 
+def rule(example: str, *where: str) -> Callable[[Rule], Rule]:
+    """Lists a rule, after those above it. The tests check on the example that it applies, and is an identity."""
+
+    def listed(function: Rule) -> Rule:
+        RULES[function] = example, where
+        return function
+
+    return listed
+
+
 def _log(value: Node, signs: Signs) -> Node:
     plain = node("log", value)
     return log_of_product(plain, signs) or log_near_one(plain, signs) or plain
@@ -136,108 +148,6 @@ def _split(value: Node, signs: Signs) -> tuple[list[Node], Node]:
     return logs, quotient([(part, power) for part, power, log in parts if not log])
 
 
-def settled_choice(value: Node, signs: Signs) -> Node | None:
-    """A case such as "if n > -1" is the only one when n is known not to be negative."""
-    if value.op != "where" or value.args[0].op != "lt":
-        return None
-    low, high = value.args[0].args
-    return value.args[1] if low.op == "number" and low.data < 0 and signs.nonnegative(high) else None
-
-
-def cancelled_gamma(value: Node, signs: Signs) -> Node | None:
-    """Γ(a)/Γ(a) is 1 for a > 0, which leaves an incomplete gamma function in its regularised form."""
-    parts = list(factors(value))
-    for part, power in parts:
-        if part.op == "gamma" and (part, -power) in parts and signs.nonnegative(part.args[0]):
-            parts.remove((part, power))
-            parts.remove((part, -power))
-            return quotient(parts)
-    return None
-
-
-def log_near_one(value: Node, signs: Signs) -> Node | None:
-    """log(1 + x) is log1p(x)."""
-    if value.op != "log":
-        return None
-    inside = value.args[0]
-    if inside.op == "where":
-        return where(inside.args[0], *(_log(branch, signs) for branch in inside.args[1:]))
-    if ONE not in (parts := terms(inside)):
-        return None
-    rest = without(parts, ONE)
-    if rest.op == "exp":
-        return node("max", rest.args[0], ZERO) + node("log1p", node("exp", -abs(rest.args[0])))
-    return ZERO if rest is ZERO else node("log1p", rest)
-
-
-def log_of_product(value: Node, signs: Signs) -> Node | None:
-    """log(a·exp(x)·Γ(y)·b**z) is log(a) + x + logΓ(y) + z·log(b)."""
-    if value.op != "log":
-        return None
-    logs, rest = _split(value.args[0], signs)
-    return total(logs) + _log(rest, signs) if logs else None
-
-
-def product_in_log_space(value: Node, signs: Signs) -> Node | None:
-    """Factors that can overflow each other, such as Γ(a)/Γ(b), are joined in one exponential."""
-    if value.op not in ("mul", "div"):
-        return None
-    logs, rest = _split(value, signs)
-    return rest * node("exp", total(logs)) if len(logs) > 1 else None
-
-
-def power_near_one(value: Node, signs: Signs) -> Node | None:
-    """(1 + x)**y is exp(y·log1p(x))."""
-    if value.op != "pow" or value.args[0].op != "add" or ONE not in terms(value.args[0]):
-        return None
-    log = _logarithm(value, signs)
-    return log and node("exp", log)
-
-
-def exp_minus_one(value: Node, signs: Signs) -> Node | None:
-    """exp(x) - 1 is expm1(x), and b**x - 1 is expm1(x·log b)."""
-    parts = terms(value) if value.op == "add" else []
-    for part in parts:
-        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
-        if -sign in parts and size.op in ("exp", "pow") and (log := _logarithm(size, signs)):
-            return sign * node("expm1", log) + without(parts, part, -sign)
-    return None
-
-
-def upper_tail(value: Node, signs: Signs) -> Node | None:
-    """One less a distribution function is its upper tail."""
-    parts = terms(value) if value.op == "add" else []
-    for part in parts:
-        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
-        if size.op == "erf" and sign in parts:
-            return sign * node("erfc", -size.args[0]) + without(parts, part, sign)
-        if size.op in _TAILS and -sign in parts:
-            return -sign * _TAILS[size.op](*size.args) + without(parts, part, -sign)
-    return None
-
-
-def conjugate_roots(value: Node, signs: Signs) -> Node | None:
-    """√a - √b is (a - b)/(√a + √b)."""
-    if value.op != "add":
-        return None
-    first, second = sorted(value.args, key=lambda term: term.op == "neg")
-    if first.op != "sqrt" or (-second).op != "sqrt":
-        return None
-    # Only a sum of two zeros is below the smallest normal number, and then the quotient should be 0.
-    return (first.args[0] - (-second).args[0]) / node("max", first - second, Fraction(sys.float_info.min))
-
-
-def zero_log_zero(value: Node, signs: Signs) -> Node | None:
-    """x·log(x) and x·log(x/y) are 0 at x = 0."""
-    parts = list(factors(value)) if value.op == "mul" else []
-    for (x, power), (log, log_power) in permutations(parts, 2):
-        if power == log_power == 1 and x.op != "number" and _vanishes_slowly(x, log):
-            parts.remove((x, 1))
-            parts.remove((log, 1))
-            return quotient([*parts, (where(equal(x, 0), 0, x * log), 1)])
-    return None
-
-
 def without_zero_case(value: Node) -> Node:
     """Undoes `zero_log_zero`, whose test hides the product from other rules. The result is nan at 0."""
     if value.op != "where" or value.args[1] is not ZERO or value.args[2].op != "mul":
@@ -253,18 +163,116 @@ def _vanishes_slowly(x: Node, log: Node) -> bool:
     return x in inside and all(part is x or {*inputs_of(part)}.isdisjoint(inputs_of(x)) for part in inside)
 
 
-RULES: tuple[Callable[[Node, Signs], Node | None], ...] = (
-    settled_choice,
-    zero_log_zero,
-    cancelled_gamma,
-    log_of_product,
-    log_near_one,
-    product_in_log_space,
-    power_near_one,
-    exp_minus_one,
-    upper_tail,
-    conjugate_roots,
-)
+@rule("Piecewise((x, x > -1), (y, True))", "x >= 0")
+def settled_choice(value: Node, signs: Signs) -> Node | None:
+    """A case such as "if n > -1" is the only one when n is known not to be negative."""
+    if value.op != "where" or value.args[0].op != "lt":
+        return None
+    low, high = value.args[0].args
+    return value.args[1] if low.op == "number" and low.data < 0 and signs.nonnegative(high) else None
+
+
+@rule("y*x*log(x/y) + (1 - x)*log(1 - x)", "0 <= x <= 1", "y > 0")
+def zero_log_zero(value: Node, signs: Signs) -> Node | None:
+    """x·log(x) and x·log(x/y) are 0 at x = 0."""
+    parts = list(factors(value)) if value.op == "mul" else []
+    for (x, power), (log, log_power) in permutations(parts, 2):
+        if power == log_power == 1 and x.op != "number" and _vanishes_slowly(x, log):
+            parts.remove((x, 1))
+            parts.remove((log, 1))
+            return quotient([*parts, (where(equal(x, 0), 0, x * log), 1)])
+    return None
+
+
+@rule("lowergamma(x, y)/gamma(x)", "x > 0", "y > 0")
+def cancelled_gamma(value: Node, signs: Signs) -> Node | None:
+    """Γ(a)/Γ(a) is 1 for a > 0, which leaves an incomplete gamma function in its regularised form."""
+    parts = list(factors(value))
+    for part, power in parts:
+        if part.op == "gamma" and (part, -power) in parts and signs.nonnegative(part.args[0]):
+            parts.remove((part, power))
+            parts.remove((part, -power))
+            return quotient(parts)
+    return None
+
+
+@rule("log(y*exp(x)*x**y*erfc(y)/(gamma(x)*normal_cdf(y)))", "x > 0", "y > 0")
+def log_of_product(value: Node, signs: Signs) -> Node | None:
+    """log(a·exp(x)·Γ(y)·b**z) is log(a) + x + logΓ(y) + z·log(b)."""
+    if value.op != "log":
+        return None
+    logs, rest = _split(value.args[0], signs)
+    return total(logs) + _log(rest, signs) if logs else None
+
+
+@rule("log(1 + x**2) + log(1 + exp(y))")
+def log_near_one(value: Node, signs: Signs) -> Node | None:
+    """log(1 + x) is log1p(x)."""
+    if value.op != "log":
+        return None
+    inside = value.args[0]
+    if inside.op == "where":
+        return where(inside.args[0], *(_log(branch, signs) for branch in inside.args[1:]))
+    if ONE not in (parts := terms(inside)):
+        return None
+    rest = without(parts, ONE)
+    if rest.op == "exp":
+        return node("max", rest.args[0], ZERO) + node("log1p", node("exp", -abs(rest.args[0])))
+    return ZERO if rest is ZERO else node("log1p", rest)
+
+
+@rule("x*y**x*exp(-x)/gamma(y)**2", "y > 0")
+def product_in_log_space(value: Node, signs: Signs) -> Node | None:
+    """Factors that can overflow each other, such as Γ(a)/Γ(b), are joined in one exponential."""
+    if value.op not in ("mul", "div"):
+        return None
+    logs, rest = _split(value, signs)
+    return rest * node("exp", total(logs)) if len(logs) > 1 else None
+
+
+@rule("(1 + x)**y", "x > -1")
+def power_near_one(value: Node, signs: Signs) -> Node | None:
+    """(1 + x)**y is exp(y·log1p(x))."""
+    if value.op != "pow" or value.args[0].op != "add" or ONE not in terms(value.args[0]):
+        return None
+    log = _logarithm(value, signs)
+    return log and node("exp", log)
+
+
+@rule("(exp(x) - 1)*(1 - y**x + x)", "y > 0")
+def exp_minus_one(value: Node, signs: Signs) -> Node | None:
+    """exp(x) - 1 is expm1(x), and b**x - 1 is expm1(x·log b)."""
+    parts = terms(value) if value.op == "add" else []
+    for part in parts:
+        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
+        if -sign in parts and size.op in ("exp", "pow") and (log := _logarithm(size, signs)):
+            return sign * node("expm1", log) + without(parts, part, -sign)
+    return None
+
+
+@rule("(1 - erf(x))*(erf(y) + 1)*(normal_cdf(x) - 1)")
+def upper_tail(value: Node, signs: Signs) -> Node | None:
+    """One less a distribution function is its upper tail."""
+    parts = terms(value) if value.op == "add" else []
+    for part in parts:
+        sign, size = (-ONE, part.args[0]) if part.op == "neg" else (ONE, part)
+        if size.op == "erf" and sign in parts:
+            return sign * node("erfc", -size.args[0]) + without(parts, part, sign)
+        if size.op in _TAILS and -sign in parts:
+            return -sign * _TAILS[size.op](*size.args) + without(parts, part, -sign)
+    return None
+
+
+@rule("sqrt(x) - sqrt(y)", "x >= 0", "y >= 0")
+def conjugate_roots(value: Node, signs: Signs) -> Node | None:
+    """√a - √b is (a - b)/(√a + √b)."""
+    if value.op != "add":
+        return None
+    first, second = sorted(value.args, key=lambda term: term.op == "neg")
+    if first.op != "sqrt" or (-second).op != "sqrt":
+        return None
+    # Only a sum of two zeros is below the smallest normal number, and then the quotient should be 0.
+    return (first.args[0] - (-second).args[0]) / node("max", first - second, Fraction(sys.float_info.min))
 
 
 def rewritten(outputs: Sequence[Node], signs: Signs) -> tuple[list[Node], list[str]]:
@@ -272,9 +280,9 @@ def rewritten(outputs: Sequence[Node], signs: Signs) -> tuple[list[Node], list[s
     used: dict[str, None] = {}
 
     def improved(value: Node) -> Node:
-        for rule in RULES:
-            if better := rule(value, signs):
-                used[rule.__doc__ or rule.__name__] = None
+        for each in RULES:
+            if better := each(value, signs):
+                used[each.__doc__ or each.__name__] = None
                 return better
         return value
 

@@ -17,11 +17,12 @@ import sympy as sp
 from closedform.numeric.codegen.arithmetic import pairs
 from closedform.numeric.codegen.arithmetic.pairs import Pair
 from closedform.numeric.codegen.arithmetic.polynomials import by_halves, economised, nearest_integer
-from closedform.numeric.codegen.node import PI, Node, lift, node, where
+from closedform.numeric.codegen.node import ONE, PI, ZERO, Node, lift, node, times, total, where
 from closedform.numeric.codegen.primitives import digits_of
 from closedform.numeric.codegen.routine import Routine
 
 HALF = Fraction(1, 2)
+TRIGAMMA_SHIFT, ZETA_SHIFT = 10, 16  # Terms that are summed before the asymptotic series is good to the last bit.
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,29 @@ def positive_digamma(x: Node) -> Node:
 def real_digamma(x: Node) -> Node:
     """ψ(x), by reflection for x < 0."""
     return where(x > 0, positive_digamma(x), positive_digamma(1 - x) - PI / node("tan", PI * (x - node("floor", x))))
+
+
+@Routine
+def positive_trigamma(x: Node) -> Node:
+    """ψ'(x) for x > 0: the recurrence, and then Stirling's series."""
+    inverses = [1 / (x + k) for k in range(TRIGAMMA_SHIFT + 1)]
+    z, series = inverses.pop(), [(2 * k + 2) * d for k, d in enumerate(digamma_series(_SINGLE.stirling_terms))]
+    tail = z + z * z * (z * by_halves(z * z, series) + HALF)
+    return where(x > 0, total([tail, *(inverse * inverse for inverse in reversed(inverses))]), math.nan)
+
+
+def polygamma(order: Node, x: Node) -> Node:
+    return positive_trigamma(x) if order is ONE else node("polygamma", order, x)
+
+
+@Routine
+def hurwitz_zeta(s: Node, x: Node) -> Node:
+    """The sum of (x + k)**-s over k >= 0, for s > 1 and x > 0, by Euler and Maclaurin."""
+    z, tail = x + ZETA_SHIFT, ZERO
+    for k, c in reversed(list(enumerate(stirling_series(_SINGLE.stirling_terms)))):
+        tail = times(tail, (s + (2 * k + 1)) / z * ((s + (2 * k + 2)) / z)) + c / math.factorial(2 * k)
+    rest = z ** (1 - s) * (1 / (s - 1) + (s * tail / z + HALF) / z)
+    return where((s > 1) & (x > 0), total([rest, *((x + k) ** -s for k in reversed(range(ZETA_SHIFT)))]), math.nan)
 
 
 @Routine

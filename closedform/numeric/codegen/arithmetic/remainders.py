@@ -9,6 +9,7 @@ from itertools import accumulate
 from operator import mul
 
 import sympy as sp
+from numpy.polynomial.legendre import leggauss
 
 from closedform.numeric.codegen.arithmetic.gammas import digamma_series, stirling_series
 from closedform.numeric.codegen.node import PI, Node, horner, node, total, where
@@ -18,7 +19,7 @@ from closedform.numeric.codegen.routine import Routine
 # Beyond these, the series below are good to the last bit or two. Short of them, subtraction loses under two digits.
 SMALL = Fraction(1, 8)
 LARGE = 10
-STIRLING_TERMS = 7
+STIRLING_TERMS, GAUSS_POINTS = 7, 5
 BESSEL_LARGE, BESSEL_TERMS, HANKEL_TERMS = 20, 38, 26
 
 
@@ -72,6 +73,16 @@ def digamma_step(x: Node, h: Node) -> Node:
     steps = [d * node("expm1", -2 * (k + 1) * log) for k, d in enumerate(digamma_series(STIRLING_TERMS))]
     shifts = total(h / (x + k) / (x + h + k) for k in range(LARGE))
     return log + h / (2 * z) / (z + h) - horner(1 / (z * z), steps) / (z * z) + shifts
+
+
+@Routine
+def erf_step(x: Node, h: Node, y: Node) -> Node:
+    """Piecewise((erfc(x) - erfc(y), x + y > 0), (erfc(-y) - erfc(-x), True))"""
+    # h is y - x, known better than by subtracting. A short step is integrated by Gauss's rule.
+    points = [(x + h * float((1 + t) / 2), float(w)) for t, w in zip(*leggauss(GAUSS_POINTS), strict=True)]
+    integral = h / node("sqrt", PI) * total(w * node("exp", -(t * t)) for t, w in points)
+    side = where(x + y > 0, 1, -1)
+    return where(abs(h) * (abs(x) + 1) < SMALL, integral, side * (node("erfc", side * x) - node("erfc", side * y)))
 
 
 @Routine

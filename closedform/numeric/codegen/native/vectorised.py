@@ -43,12 +43,15 @@ _SUBSTITUTES: dict[str, Callable[..., Node]] = c.SUBSTITUTES | {
     "log": polynomials.logarithm,
     "max": lambda a, b: where(a < b, b, a) if b.op == "number" else node("max", a, b),
     "min": lambda a, b: where(b < a, b, a) if b.op == "number" else node("min", a, b),
+    "polygamma": gammas.polygamma,
     "loggamma": gammas.positive_log_gamma,
     "digamma": gammas.positive_digamma,
     "where": lambda test, a, b: (test & a) | (~test & b) if is_condition(a) else node("where", test, a, b),
 }
 _OPERATORS = {op: spelling for op, spelling in OPERATORS.items() if op not in _SPELLINGS}
 REGISTERS = 2  # More gain little, and take longer to compile.
+# The compiler's time grows faster than the code. These keep it to about one second, and to several.
+MOST_REPEATED_LINES, MOST_LINES = 600, 2500
 LONGEST_INLINED = 40  # Nodes in a routine. Inlining a longer one costs the compiler more than it saves.
 # Neither of the first two changes a value. They let square roots and comparisons run on whole registers.
 # Without -fno-tree-ter, GCC moves each register's steps back together. Clang ignores it.
@@ -75,8 +78,11 @@ def code(program: Program, form: str) -> Code:
     """Raises `Unspelled` for a program that cannot run in lanes."""
     if len(program.arguments) + len(program.outputs) > MOST_OPERANDS:
         raise Unspelled(f"Compiled code has at most {MOST_OPERANDS} arguments and outputs.")
-    registers, operands = REGISTERS if program.is_scalar else 1, Operands(program)
-    body = _for_each_register("\n\n".join(_VectorPrinter.definitions(program)), registers)
+    body, operands = "\n\n".join(_VectorPrinter.definitions(program)), Operands(program)
+    if (lines := body.count("\n")) > MOST_LINES and form != "second_try":
+        raise Unspelled("The formula is too long.")
+    registers = REGISTERS if program.is_scalar and lines <= MOST_REPEATED_LINES else 1
+    body = _for_each_register(body, registers)
     called = [name for name in (*c.LIBRARY, "pow") if f"v_{name}(" in body]
     makers = [("GLIBC" if name in vector_functions() else "LANEWISE") + "2" * (name == "pow") for name in called]
     defines = [

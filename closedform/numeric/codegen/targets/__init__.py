@@ -1,4 +1,7 @@
-"""The languages of exported code. Each module has `source(program, header)` and `run(text, program, arrays)`."""
+"""The languages of exported code.
+
+Each module has `source(program, header)`, `is_installed()` and `run(text, program, arrays)`.
+"""
 
 from types import ModuleType
 

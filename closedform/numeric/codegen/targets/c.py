@@ -15,8 +15,10 @@ import numpy as np
 
 from closedform.numeric.codegen.arithmetic import gammas, remainders
 from closedform.numeric.codegen.native import compiler
-from closedform.numeric.codegen.node import Argument, Node, Program, is_condition, node
+from closedform.numeric.codegen.node import MINUS_ONE, Argument, Node, Program, is_condition, node
+from closedform.numeric.codegen.primitives import chi2_cdf
 from closedform.numeric.codegen.shapes import entries_of, free_axes, output_shapes
+from closedform.numeric.codegen.targets.c_helpers import HELPERS
 from closedform.numeric.codegen.targets.loops import LoopPrinter
 from closedform.numeric.codegen.targets.printer import ATOM, LOGIC, OPERATORS, UNARY, comments, indented
 
@@ -40,48 +42,13 @@ _SPELLINGS = {
     "gamma": "tgamma({0})",
     "rgamma": "reciprocal_gamma({0})",
     "loggamma": "lgamma({0})",
-    "polygamma": "polygamma({0}, {1})",
-    "hurwitz_zeta": "hurwitz_zeta({0}, {1})",
+    "besselk": "bessel_k({0}, {1})",
+    "gamma_p": "gamma_tail({0}, {1}, 0)",
+    "gamma_q": "gamma_tail({0}, {1}, 1)",
+    "beta_i": "beta_fraction({0}, {1}, {2}, 1.0L - ({2}))",
+    "t_cdf": "student_cdf({0}, {1})",
+    "inverse_erf": "inverse_erf({0}, {1})",
     "scaled_besseli": "scaled_besseli({0}, {1})",
-}
-_HELPERS = {
-    "signum": "static double signum(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }",
-    "maximum": "static double maximum(double a, double b) { return a > b || a != a ? a : b; }",
-    "minimum": "static double minimum(double a, double b) { return a < b || a != a ? a : b; }",
-    "reciprocal_gamma": """
-static double reciprocal_gamma(double x) { return x <= 0 && x == floor(x) ? 0 : 1/tgamma(x); }""",
-    "is_index": "static int is_index(double i, long length) { return 1 <= i && i <= length && i == floor(i); }",
-    "hurwitz_zeta": """
-// The sum of (x + k)**-s over k >= 0, for s > 1 and x > 0, by Euler and Maclaurin.
-static double hurwitz_zeta(double s, double x) {
-    static const double bernoulli[] = {1.0/6, -1.0/30, 1.0/42, -1.0/30, 5.0/66, -691.0/2730, 7.0/6, -3617.0/510};
-    if (!(s > 1 && x > 0)) return NAN;
-    double sum = 0;
-    for (int k = 0; k < 20; k++) sum += pow(x + k, -s);
-    double z = x + 20, term = pow(z, 1 - s);
-    sum += term/(s - 1) + term/(2*z);
-    term *= s/(2*z*z);
-    for (int k = 1; k <= 8; k++) {
-        sum += bernoulli[k - 1]*term;
-        term *= (s + 2*k - 1)*(s + 2*k)/((2*k + 1)*(2*k + 2)*z*z);
-    }
-    return sum;
-}""",
-    "polygamma": """
-// For a whole n > 0, and x > 0.
-static double polygamma(double n, double x) { return -pow(-1, n)*tgamma(n + 1)*hurwitz_zeta(n + 1, x); }""",
-    "scaled_besseli": """
-// exp(-x)*besseli(nu, x) for nu > -1 and x >= 0: Hankel's expansion, or the power series.
-static double scaled_besseli(double nu, double x) {
-    if (!(nu > -1 && x >= 0)) return NAN;
-    int large = x > 25 + nu*nu;
-    long double sum = 1, term = 1;
-    for (double k = 1; fabsl(term) > 1e-17*fabsl(sum); k++) {
-        term *= large ? ((2*k - 1)*(2*k - 1) - 4*nu*nu)/(8*k*x) : x*x/(4*k*(k + nu));
-        sum += term;
-    }
-    return large ? sum/sqrt(6.283185307179586*x) : sum*powl(x/2, nu)*expl(-x - lgammal(nu + 1));
-}""",
 }
 _KEYWORDS = (
     "auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|goto|if|inline|int|long|register"
@@ -101,10 +68,12 @@ def returns_a_number(program: Program) -> bool:
     return not program.several and not program.outputs[0].axes
 
 
-def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
+def is_installed() -> bool:
+    return bool(compiler.command())
+
+
+def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any]:
     """Compile the file, and call it for each point of the first axis."""
-    if not compiler.command():
-        return None
     with tempfile.TemporaryDirectory() as folder:
         function = ctypes.CDLL(str(compiler.built(text, ["-O1"], [], Path(folder)))).f
     function.restype, count = ctypes.c_double, len(arrays[0]) if arrays else 1
@@ -122,9 +91,22 @@ def _words(row: Any) -> list[Any]:
     return [row.ctypes, *map(ctypes.c_long, row.shape[1:])] if row.ndim > 1 else [ctypes.c_double(row[0])]
 
 
+def _inverse_erfc(c: Node) -> Node:
+    return node("inverse_erf", 1 - c, node("min", c, 2 - c))
+
+
 class CPrinter(LoopPrinter):
-    LANGUAGE, SPELLINGS, HELPERS = "C", _SPELLINGS, _HELPERS
-    SUBSTITUTES = SUBSTITUTES | {"digamma": gammas.real_digamma, "fused": lambda a, b, c: a * b + c}
+    LANGUAGE, SPELLINGS, HELPERS = "C", _SPELLINGS, HELPERS
+    SUBSTITUTES = SUBSTITUTES | {
+        "digamma": gammas.real_digamma,
+        "fused": lambda a, b, c: a * b + c,
+        "hurwitz_zeta": gammas.hurwitz_zeta,
+        "polygamma": lambda n, x: -(MINUS_ONE**n) * node("gamma", n + 1) * gammas.hurwitz_zeta(n + 1, x),
+        "chi2_cdf": chi2_cdf,
+        "erfinv": lambda y: node("inverse_erf", y, 1 - abs(y)),
+        "erfcinv": _inverse_erfc,
+        "normal_quantile": lambda p: -node("sqrt", 2) * _inverse_erfc(2 * p),
+    }
     OPERATORS = OPERATORS | {
         "and": ("{0} && {1}", LOGIC, (UNARY, UNARY)),
         "or": ("{0} || {1}", LOGIC, (UNARY, UNARY)),

@@ -10,6 +10,7 @@ from closedform.numeric.codegen.blocks import loaded
 from closedform.numeric.codegen.node import MATRIX_AXES, REDUCTIONS, Argument, Node, Program, in_order
 from closedform.numeric.codegen.targets.printer import ATOM, OPERATORS, POWER, Printer, Text, comments, indented
 
+MOST_BROADCAST = 64  # The limit of `np.broadcast`, which is several times as quick as `np.broadcast_shapes`.
 _NUMPY = "exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh floor sign"
 _SCIPY = "gamma rgamma loggamma digamma erf erfc erfi erfinv erfcinv zeta i0e i1e"
 _SPELLINGS = {
@@ -85,8 +86,9 @@ def _stack(shape, *entries):
     return stacked.reshape(stacked.shape[:-1] + shape)""",
     "_result": """
 def _result(value, batch, axes):
-    shape = batch + np.shape(value)[np.ndim(value) - axes :]
-    return np.array(value if np.shape(value) == shape else np.broadcast_to(value, shape))[()]""",
+    value = np.asarray(value)
+    shape = batch + value.shape[value.ndim - axes :]
+    return (value if value.shape == shape else np.broadcast_to(value, shape).copy())[()]""",
 }
 
 
@@ -97,7 +99,25 @@ def source(program: Program, header: Sequence[str] = ()) -> str:
     return "\n\n\n".join(["\n".join([*comments("#", header), *imports]), *texts]) + "\n"
 
 
-def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
+def frugal_source(program: Program) -> str:
+    """Each temporary is freed after its last use, so that the next takes its place in the processor's cache."""
+    return "\n\n\n".join(map(_freeing, source(program).split("\n\n\n")))
+
+
+def _freeing(function: str) -> str:
+    lines, seen = [], set[str]()
+    for line in reversed(function.split("\n")):
+        last_used = sorted({*re.findall(r"\bt\d+\b", line)} - seen)
+        seen.update(last_used)
+        lines.append(f"{line}; del {', '.join(last_used)}" if last_used and " = " in line else line)
+    return "\n".join(reversed(lines))
+
+
+def is_installed() -> bool:
+    return True
+
+
+def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any]:
     results = loaded(text)(*arrays)
     return list(results) if program.several else [results]
 
@@ -110,23 +130,34 @@ class PythonPrinter(Printer):
     CONSTANTS = {"inf": "np.inf", "nan": "np.nan", "pi": "np.pi"}
     RESERVED = re.compile("|".join(["np|special|torch|math|batch|float", *keyword.kwlist]))
     LIBRARY, ARRAY, SCALAR = "np", "np.asarray({}, dtype=float)", "np.float64({})"
+    COPY = "np.array({})"
     REDUCERS = {"sum": "_sum", "product": "np.prod", "all": "np.all"}
 
     def function(self) -> str:
         arguments = self.program.arguments
         results = [
-            f"_result({text}, batch, {len(each.axes)})"
+            f"_result({self.COPY.format(text) if self._is_shared(each) else text}, batch, {len(each.axes)})"
             for text, each in zip(self._results(), self.program.outputs, strict=True)
         ]
-        shapes = [f"{self.names[each]}.shape" + (f"[:-{each.rank}]" if each.rank else "") for each in arguments]
         lines = [
             *(f"{self.names[each]} = {self.ARRAY.format(self.names[each])}" for each in arguments),
-            f"batch = {self.LIBRARY}.broadcast_shapes({', '.join(shapes)})",
+            f"batch = {self.batch()}",
             *self.quietly(
                 [*self.lines, f"return ({', '.join(results)},)" if self.program.several else f"return {results[0]}"]
             ),
         ]
         return "\n".join([f"def f({self.parameters()}):", *indented(lines)])
+
+    def _is_shared(self, output: Node) -> bool:
+        """Whether its memory could be an argument's, or another result's."""
+        return output.op in ("input", "entries") or self.program.outputs.count(output) > 1
+
+    def batch(self) -> str:
+        names, ranks = self.names, {each: each.rank for each in self.program.arguments}
+        if self.LIBRARY == "np" and 0 < len(ranks) <= MOST_BROADCAST and not any(ranks.values()):
+            return f"np.broadcast({self.parameters()}).shape"
+        shapes = [f"{names[each]}.shape" + (f"[:-{rank}]" if rank else "") for each, rank in ranks.items()]
+        return f"{self.LIBRARY}.broadcast_shapes({', '.join(shapes)})"
 
     def quietly(self, lines: list[str]) -> list[str]:
         return ['with np.errstate(all="ignore"):', *indented(lines)]

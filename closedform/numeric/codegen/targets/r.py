@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from closedform.formula.limits import DEFAULT_SECONDS
-from closedform.numeric.codegen.arithmetic import remainders
+from closedform.numeric.codegen.arithmetic import gammas, remainders
 from closedform.numeric.codegen.node import Argument, Node, Program, node, where
 from closedform.numeric.codegen.shapes import ends_of, entries_of, free_axes, matrix_shape, output_shapes
 from closedform.numeric.codegen.targets.loops import LoopPrinter
@@ -79,10 +79,12 @@ def source(program: Program, header: Sequence[str] = ()) -> str:
     return "\n\n".join(filter(None, ["\n".join(comments("#", header)), *_RPrinter.definitions(program)])) + "\n"
 
 
-def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
+def is_installed() -> bool:
+    return bool(shutil.which("Rscript"))
+
+
+def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any]:
     """Call `f` in R for each point of the first axis. Numbers pass in binary, in R's order of axes."""
-    if not (rscript := shutil.which("Rscript")):
-        return None
     count, shapes = len(arrays[0]) if arrays else 1, output_shapes(program, arrays)
     reads = [f"readBin(from, 'double', {array[0].size})" for array in arrays]
     reads = [f"array({r}, c{a.shape[1:]})" if a.ndim > 2 else r for r, a in zip(reads, arrays, strict=True)]
@@ -94,7 +96,7 @@ def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
         )
         Path(folder, "f.R").write_text(text + driver, encoding="utf-8")
         subprocess.run(
-            [rscript, "--vanilla", "f.R"], cwd=folder, check=True, capture_output=True, timeout=DEFAULT_SECONDS
+            ["Rscript", "--vanilla", "f.R"], cwd=folder, check=True, capture_output=True, timeout=DEFAULT_SECONDS
         )
         flat = np.fromfile(f"{folder}/out").reshape(count, -1)
     parts = np.split(flat, np.cumsum([np.prod(shape, dtype=int) for shape in shapes])[:-1], axis=1)
@@ -107,6 +109,7 @@ class _RPrinter(LoopPrinter):
     SUBSTITUTES = {
         "rgamma": lambda x: where(node("le", x, 0) & node("eq", x, node("floor", x)), 0, 1 / node("gamma", x)),
         "erfcinv": lambda x: -node("normal_quantile", x / 2) / node("sqrt", 2),
+        "hurwitz_zeta": gammas.hurwitz_zeta,
         "i0e": remainders.scaled_i0,  # R's own Bessel functions give up above 1e5.
         "i1e": remainders.scaled_i1,
     }

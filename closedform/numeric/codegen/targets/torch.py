@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
+from closedform.numeric.codegen.arithmetic import gammas
 from closedform.numeric.codegen.node import (
     REDUCTIONS,
     Node,
@@ -20,6 +21,7 @@ from closedform.numeric.codegen.node import (
     transformed,
     where,
 )
+from closedform.numeric.codegen.primitives import chi2_cdf
 from closedform.numeric.codegen.targets import python
 from closedform.numeric.codegen.targets.printer import Unspelled, comments
 
@@ -35,6 +37,8 @@ _SPELLINGS = {
     "gate": "_gate({0}, {1})",
     "loggamma": "torch.lgamma({0})",
     "polygamma": "torch.polygamma(int({0}), {1})",
+    "gamma_p": "torch.special.gammainc({0}, {1})",
+    "gamma_q": "torch.special.gammaincc({0}, {1})",
     "log_normal_cdf": "torch.special.log_ndtr({0})",
     "normal_quantile": "torch.special.ndtri({0})",
 }
@@ -82,9 +86,12 @@ def source(program: Program, header: Sequence[str] = ()) -> str:
     return "\n\n\n".join([imports, *_TorchPrinter.definitions(program)]) + "\n"
 
 
-def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any] | None:
-    results = python.run(text, program, arrays) if find_spec("torch") else None
-    return results and [result.numpy() for result in results]
+def is_installed() -> bool:
+    return bool(find_spec("torch"))
+
+
+def run(text: str, program: Program, arrays: Sequence[Any]) -> list[Any]:
+    return [result.numpy() for result in python.run(text, program, arrays)]
 
 
 def _gamma(x: Node, power: int) -> Node:
@@ -95,7 +102,7 @@ def _gamma(x: Node, power: int) -> Node:
 def _polygamma(order: Node, x: Node) -> Node:
     if order.op != "number":
         raise Unspelled("torch has polygamma of a fixed order only.")
-    return node("polygamma", order, x)
+    return gammas.polygamma(order, x)  # torch's own trigamma has 9 digits.
 
 
 def _gated(value: Node) -> Node:
@@ -124,6 +131,7 @@ class _TorchPrinter(python.PythonPrinter):
     LANGUAGE, SPELLINGS, HELPERS = "torch", _SPELLINGS, _HELPERS
     CONSTANTS = {"inf": "math.inf", "nan": "math.nan", "pi": "math.pi"}
     LIBRARY, ARRAY, SCALAR = "torch", "_tensor({})", "_tensor({})"
+    COPY = "{}"
     REDUCERS = {"sum": "torch.sum", "product": "torch.prod", "all": "torch.all"}
     SUBSTITUTES = {
         "gamma": lambda x: _gamma(x, 1),
@@ -131,6 +139,9 @@ class _TorchPrinter(python.PythonPrinter):
         "normal_cdf": lambda x: node("erfc", -x / node("sqrt", 2)) / 2,
         "erfcinv": lambda x: -node("normal_quantile", x / 2) / node("sqrt", 2),
         "polygamma": _polygamma,
+        "hurwitz_zeta": gammas.hurwitz_zeta,
+        "chi2_cdf": chi2_cdf,
+        "fused": lambda a, b, c: a * b + c,
     }
 
     @classmethod

@@ -13,7 +13,19 @@ from closedform.numeric.codegen.arithmetic.remainders import (
     stirling,
     stirling_remainder,
 )
-from closedform.numeric.codegen.node import ONE, PI, TWO, ZERO, Node, in_order, node, total, transformed
+from closedform.numeric.codegen.node import (
+    ONE,
+    PI,
+    TWO,
+    ZERO,
+    Node,
+    in_order,
+    inputs_of,
+    node,
+    substituted,
+    total,
+    transformed,
+)
 from closedform.numeric.codegen.rewrites import factors, quotient, terms, without
 from closedform.numeric.codegen.tuning import differences
 from closedform.numeric.codegen.tuning.algebra import collected, over_one_denominator
@@ -29,6 +41,7 @@ class Candidate:
     form: Node
     features: Sequence[Node] = ()
     final: bool = False  # Not to be rewritten further.
+    grouped: bool = False  # A sum of two groups of terms, each to be rewritten by itself.
 
 
 Found = Iterator[Candidate]
@@ -70,6 +83,19 @@ def collecting(value: Node, snap: Snap) -> Found:
     """Like terms are collected."""
     if value.op == "add":
         yield from (Candidate(form) for form in (snap(value), collected(value, expand=False), collected(value)))
+
+
+def separate_groups(value: Node, snap: Snap) -> Found:
+    """The terms that hold one variable are kept apart from the others, and each group is rewritten."""
+    parts = terms(collected(value, expand=False)) if value.op == "add" else []
+    constant, varying = [p for p in parts if not inputs_of(p)], [p for p in parts if inputs_of(p)]
+    for x in inputs_of(value) if len(varying) > 3 else ():
+        holding, others = ([p for p in varying if (x in inputs_of(p)) == side] for side in (True, False))
+        if len(holding) > 1 and len(others) > 1:
+            # Where all the variables are 1, a group of a divergence vanishes, which shows its share of the constant.
+            share = -snap(substituted(total(holding), dict.fromkeys(inputs_of(value), ONE)))
+            if share.op == "number":
+                yield Candidate(total([*holding, share]) + total([*others, total(constant) - share]), grouped=True)
 
 
 def common_denominator(value: Node, snap: Snap) -> Found:
@@ -173,6 +199,7 @@ def power_series(value: Node, snap: Snap) -> Found:
 _GROWING = ("exp", "expm1", "sinh", "cosh", "erfc", "normal_cdf", "gamma", "rgamma")
 RULES: tuple[Callable[[Node, Snap], Found], ...] = (
     collecting,
+    separate_groups,
     difference_of_squares,
     conjugate,
     scaled_squares,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 
-from closedform.numeric.codegen.arithmetic.remainders import digamma_step, expm1mx, log1pmx, log_gamma_bend
+from closedform.numeric.codegen.arithmetic.remainders import digamma_step, erf_step, expm1mx, log1pmx, log_gamma_bend
 from closedform.numeric.codegen.node import ONE, TWO, ZERO, Node, inputs_of, node, times, where
 from closedform.numeric.codegen.rewrites import terms
 from closedform.numeric.codegen.tuning.algebra import collected
@@ -191,6 +191,9 @@ _RULES: dict[str, Callable[[Node, Node, Node, Node], Rule]] = {
     "sqrt": _sqrt,
     "loggamma": _log_gamma,
     "digamma": lambda x, h, end, f: (ZERO, digamma_step(x, h), None),
+    "erf": lambda x, h, end, f: (ZERO, erf_step(x, h, end), None),
+    "erfc": lambda x, h, end, f: (ZERO, -erf_step(x, h, end), None),
+    "normal_cdf": lambda x, h, end, f: (ZERO, erf_step(*(z / node("sqrt", 2) for z in (x, h, end))) / 2, None),
     "atan": _atan,
     "sin": _wave("cos", "sin", 2),
     "cos": _wave("sin", "sin", -2),

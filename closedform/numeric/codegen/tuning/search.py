@@ -76,7 +76,11 @@ class _Search:
             if self.is_good(candidate.form, value):
                 return options[-1][0]
             if not candidate.final:
-                inner = self.best(candidate.form, depth - 1)
+                inner = (
+                    self._by_groups(candidate.form, depth)
+                    if candidate.grouped
+                    else self.best(candidate.form, depth - 1)
+                )
                 options.append((_Form(inner.value, (rule, *inner.rules)), candidate.features))
             if self.is_good((merged := self._merged(value, current, options[-2:])).value, value):
                 return merged
@@ -88,6 +92,10 @@ class _Search:
             self._from_parts(arg, depth) if _continues(value, arg) else self.best(arg, depth) for arg in value.args
         ]
         return _Form(value.with_args([part.value for part in parts]), sum((part.rules for part in parts), ()))
+
+    def _by_groups(self, value: Node, depth: int) -> _Form:
+        first, second = (self.best(group, depth) for group in value.args)
+        return _Form(first.value + second.value, first.rules + second.rules)
 
     def _candidates(self, value: Node) -> Iterator[tuple[str, Candidate]]:
         seen, (regular,) = {value}, transformed([value], _without_special_case)
