@@ -71,13 +71,15 @@ def _separator(head: str, decimal: str | None) -> str | None:
 
 
 def _likeliest(head: str) -> tuple[str, Cells] | None:
-    """The separator that leaves a number beside another cell on most lines, and those cells."""
+    """The separator that leaves a number on most of the lines that it cuts, and those cells."""
     best, most = None, -1.0
     for separator in SEPARATORS:
-        weight, lines = _WEIGHTS.get(separator, 1), sum(separator in line for line in head.split("\n"))
-        if lines and weight * lines > most:
+        cut = [number for number, line in enumerate(head.split("\n"), 1) if separator in line.strip(" ")]
+        weight = _WEIGHTS.get(separator, 1)
+        if cut and weight * len(cut) > most:
             cells = _cells(head, separator)
-            if (score := weight * _split_lines(cells).sum()) > most:
+            with_number = cells.lines[(cells.kind[cells.grid] == NUMBER).any(axis=1)]
+            if (score := weight * np.isin(with_number, cut).sum()) > most:
                 best, most = (separator, cells), score
     return best
 

@@ -239,3 +239,7 @@ def test_random_groups_come_back_from_long_and_wide_files(read, seed):
     for rows in (long, [names, *zip_longest(*groups.values(), fillvalue="")]):
         separator, mark = rng.choice([",.", ";,", "\t,", "\t."])
         assert samples(read("¶".join(separator.join(map(str, row)) for row in rows).replace(".", mark))) == groups
+
+
+def test_decimal_commas_in_a_long_column_beside_a_short_one(read):
+    assert samples(read("A\tB¶1,5\t2,5" + "¶3,5\t" * 4)) == {"A": [1.5, 3.5, 3.5, 3.5, 3.5], "B": [2.5]}
