@@ -16,8 +16,9 @@ from closedform.numeric.bayes.groups import Array, Groups
 from closedform.numeric.bayes.panels import Panels, greatest, split_while
 
 FIRST_WIDTH = 4.5  # In widths of the narrowest mode that could be there: most of a normal curve.
+SOLE_WIDTH = 6.0  # But a first panel that reaches the tail may be this wide.
 GROWTH = 4.0  # Of the first panels, outwards. On a power law their Legendre coefficients fall like 3^-j.
-TAIL_START = 1.5  # Times the extent of the data and μ0. A tail then holds less than its first part's bound.
+TAIL_START = 1.15  # Times the extent of the data and μ0. A tail then holds less than its first part's bound.
 NEGLIGIBLE = 1e-13  # A share of an integral that may be left out.
 # Gauss's nodes see a panel's shape if its logarithm cannot rise by more than about 1 between them, or beyond the last.
 MOST_WIDTHS, STEEPEST = 30.0, 400.0
@@ -142,10 +143,11 @@ def _first_panels(groups: Groups, side: int) -> Panels:
     spread = groups.spread
     centre = groups.mu0 if side else _weighted_mean(groups.mean, groups.n / spread**2)
     squares = spread**2 + (groups.mean - centre[:, None]) ** 2
-    fraction, exponent = np.frexp(FIRST_WIDTH / np.sqrt((groups.n / squares).sum(axis=1)))
-    first = np.ldexp(np.rint(16 * fraction), exponent - 4)  # With few bits, so that the panels meet exactly.
-    extent = np.maximum(np.sqrt(squares.max(axis=1)), abs(groups.mu0 - centre))
-    tails = np.maximum(np.ceil(np.log(TAIL_START * extent / first) / np.log(GROWTH)), 0) + 1
+    reach = TAIL_START * np.maximum(np.sqrt(squares.max(axis=1)), abs(groups.mu0 - centre))
+    width = (groups.n / squares).sum(axis=1) ** -0.5
+    fraction, exponent = np.frexp(np.where(reach < SOLE_WIDTH * width, reach, FIRST_WIDTH * width))
+    first = np.ldexp(np.ceil(64 * fraction), exponent - 6)  # With few bits, so that the panels meet exactly.
+    tails = np.maximum(np.ceil(np.log(reach / first) / np.log(GROWTH)), 0) + 1
     signs = np.array([float(side)]) if side else _ENDS
     row, level, which = np.nonzero((np.arange(tails.max() + 1) <= tails[:, None])[..., None] * signs)
     outer, is_tail, sign = first[row] * GROWTH**level, level == tails[row], signs[which]
