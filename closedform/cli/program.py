@@ -5,6 +5,8 @@ inside `run`, so that `--help` is quick and the worker loads SymPy while we do.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -31,6 +33,8 @@ COMMANDS = (
     "power",
     "simulate",
 )
+# Allocations. Walking the libraries' objects, while they load and on leaving, took a third of a short command's time.
+COLLECTED_AFTER = 100_000
 DEFAULT_COMMAND = "audit"
 DESCRIPTION = "Verify a formula, generate numeric code, or get a reference value. With no command, run the audit."
 EPILOG = "Exit status: 0 holds or done, 1 refuted or failed, 2 bad input, 3 undecided."
@@ -38,6 +42,8 @@ EPILOG = "Exit status: 0 holds or done, 1 refuted or failed, 2 bad input, 3 unde
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    gc.set_threshold(COLLECTED_AFTER)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
