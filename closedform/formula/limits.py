@@ -12,6 +12,7 @@ MAX_EXPANDED_NODES = 100_000  # Of a claim with its definitions written out.
 MAX_COPIED_NODES = 2_000  # Of a part that a notation repeats, such as the argument of a variance.
 MAX_HISTOGRAM_CELLS = 5_000  # A fit's scan holds every cell's probability at each of its points.
 MAX_FITTED_PARAMETERS = 15  # A mixture of five normal laws has 14, and the work of a fit grows as their cube.
+MAX_FITTED_SCALE = 1e50  # Of the data's spread, and of its reciprocal. A shape can be its cube, and derivatives square that.
 MAX_REPLICATIONS = 10_000_000
 MAX_STUDY_SETTINGS = 10_000
 MAX_STUDY_GROUPS = 10_000  # In one simulated data set.
