@@ -19,6 +19,7 @@ MAX_STUDY_GROUPS = 10_000  # In one simulated data set.
 MAX_STUDY_WORKERS = 1_024
 MAX_GROUP_SIZE = 10**12  # The last bit of a variance moves a log Bayes factor by up to n times 1e-16.
 MAX_SPAN = 1e100  # The largest mean or spread over the smallest spread. Its square must fit a double, with room.
+MAX_MAGNITUDE = 1e280  # Of a mean, a spread or μ0. A credible interval can reach far beyond the data.
 MAX_CREDIBLE_LEVEL = 0.9999999  # The posterior's distribution function is right to about 1e-10.
 MAX_EXPANDED_DEPTH = 120
 MAX_DEFINITION_DEPTH = 30  # Definitions in terms of definitions.
