@@ -35,6 +35,14 @@ def _is_far_out(a: acb, z: acb) -> bool:
     return bool(z.real > 4 * ctx.prec + 16 * abs(a))
 
 
+def lower_beta(a: acb, b: acb, z: acb) -> acb:
+    """Past the mean Arb can take seconds and still lose its digits, so there the other tail is taken from the whole."""
+    positive = all(x.imag.is_zero() and x.real > 0 for x in (a, b, z))
+    if positive and z.real <= 1 and (z * (a + b + 2) - a).real > 1:
+        return a.gamma() * b.gamma() * (a + b).rgamma() - (1 - z).beta_lower(b, a)
+    return z.beta_lower(a, b)
+
+
 def lower_gamma(a: acb, z: acb) -> acb:
     """Arb's series alternates, and loses everything for large a and z. Kummer's transformation of it does not."""
     if _is_far_out(a, z):
