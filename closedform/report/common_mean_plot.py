@@ -52,7 +52,7 @@ def _grid(span: tuple[float, float], *finer: Array | float, count: int = POINTS)
 def _groups(axes: Axes, result: CommonMean, _: Array) -> None:
     (n, mean, sd), names = result.data.summaries, group_names(result)
     reach, places = special.stdtrit(n - 1, (1 + result.level) / 2) * sd / np.sqrt(n), np.arange(1, len(n) + 1)
-    few, percent = len(n) <= MOST_NAMED, f"{100 * result.level:g}%"
+    few, percent = len(n) <= MOST_NAMED, f"{100 * result.level:.10g}%"
     style: dict[str, Any] = {"markersize": 5 if few else 1.5, "linewidth": 1.5 if few else 0.3}
     axes.errorbar(mean, places, xerr=reach, fmt="o", color=BLUE, label=f"mean, {percent} t interval", **style)
     axes.axvspan(*result.credible_interval, color=ORANGE, alpha=0.3, zorder=0 if few else 3, label="credible interval")
@@ -75,7 +75,7 @@ def _posterior(axes: Axes, result: CommonMean, bulk: Array) -> None:
     (low, high), near = result.credible_interval, abs(result.mu0 - result.posterior_median) < NEAR * np.ptp(bulk)
     span = _span(bulk, low, high, result.mu0 if near else bulk)
     mu = _grid(span, bulk, _flanks(bulk), low, high, result.mu0)
-    density, label = result.posterior_density(mu), f"{100 * result.level:g}% credible interval"
+    density, label = result.posterior_density(mu), f"{100 * result.level:.10g}% credible interval"
     axes.plot(mu, density, color=BLUE)
     axes.fill_between(mu, density, where=(low <= mu) & (mu <= high), color=ORANGE, alpha=0.3, label=label)
     axes.axvline(result.posterior_mean, color=RED, linewidth=1, label="mean")

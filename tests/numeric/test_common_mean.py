@@ -216,6 +216,8 @@ GOOD = {"n": [5, 6], "mean": [0, 1], "variance": [1, 2], "mu0": 0}
         ({"samples": [[1, 2], [0.1] * 3], "mu0": 0}, "Group 2 has no spread: every value is 0.1"),
         ({"samples": [[1, 2, np.nan]], "mu0": 0}, "Group 1 has nan as value 3"),
         ({"samples": np.ones((2, 2, 2)), "mu0": 0}, "Group 1 must be a flat list"),
+        ({"samples": [10**17 + 1, 10**17 + 40], "mu0": 0}, "cannot hold 100000000000000001 exactly"),
+        (GOOD | {"mean": [0, 1e308]}, "Group 2 has a mean or a spread too near"),
         ({"samples": [], "mu0": 0}, "no samples"),
         ({"samples": "data.csv", "mu0": 0}, "list of groups"),
     ],

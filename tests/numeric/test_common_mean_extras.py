@@ -19,7 +19,7 @@ LABS = {"n": np.array([12, 15, 7]), "mean": np.array([62.3, 60.3, 59.5]), "varia
 @pytest.mark.parametrize(
     "data",
     [
-        {"n": 30, "mean": [0, 100], "variance": [1e-4, 1.1e-4], "mu0": 50},
+        {"n": 300, "mean": [0, 100], "variance": [1e-4, 1.01e-4], "mu0": 50},
         {"n": [1000, 5], "mean": [1, 1.2], "sd": 1, "mu0": 0, "alternative": "less"},
         {"n": [10**9, 50], "mean": [0.7, 0.3], "sd": 1, "mu0": 2e4, "level": 0.5},
         {"samples": [1e9 + np.sin(np.arange(40)) / 1000], "mu0": 1e9, "alternative": "greater"},
@@ -170,7 +170,7 @@ def test_a_data_frame_gives_what_its_samples_give():
     wide = pandas.DataFrame({name: pandas.Series(values) for name, values in samples.items()})
     long = wide.melt(var_name="lab").dropna()
     summary = long.groupby("lab")["value"].agg(["count", "mean", "std"])
-    for frame in (wide, long, summary):
+    for frame in (wide, long, summary, long.groupby("lab")["value"], pandas.Series(samples)):
         assert common_mean(frame, mu0=9).log_bf_db == pytest.approx(common_mean(samples, mu0=9).log_bf_db)
     with pytest.raises(InputError, match="Group 'north' has n = 1"):
         common_mean(summary.assign(count=[1, 4]), mu0=9)
@@ -181,6 +181,7 @@ def test_a_data_frame_gives_what_its_samples_give():
     [
         ({"alternative": "more"}, "one of two-sided, greater, less"),
         ({"prior_odds": 0}, "prior odds"),
+        ({"prior_odds": 10**400}, "prior odds"),
         ({"prior_odds": np.nan}, "prior odds"),
         ({"level": 95}, "such as 0.95"),
     ],

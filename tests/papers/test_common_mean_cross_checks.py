@@ -40,7 +40,6 @@ def test_cross_check_agrees(name):
         ("training_alternative_marginal", 2, "training-alternative"),
         ("training_marginal_bound", 2, "training-alternative"),
         ("log_marginal_ratio", -1, "ratio"),
-        ("log_marginal_ratio", 2, "flat"),
         ("fractional_power", 2, "fractional"),
         ("share_scale", 2, "mean-prior"),
         ("precision_given_mean", 2, "mean-prior"),

@@ -1,8 +1,8 @@
 """`common_mean`: from what a user gives to the Bayes factors."""
 
-import math
+import sys
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -45,7 +45,7 @@ def common_mean(
 def _check_options(alternative: Any, prior_odds: Any, level: Any) -> None:
     if not (isinstance(alternative, str) and alternative in SIDES):
         raise InputError(f"The alternative is one of {', '.join(SIDES)}, not {alternative!r}.")
-    if not (isinstance(prior_odds, Real) and 0 < float(prior_odds) < math.inf):
+    if not (isinstance(prior_odds, Real) and 0 < cast(float, prior_odds) <= sys.float_info.max):
         raise InputError(f"The prior odds, P(alternative)/P(null), must be a positive number, not {prior_odds!r}.")
-    if not (isinstance(level, Real) and 0 < float(level) <= MAX_CREDIBLE_LEVEL):
+    if not (isinstance(level, Real) and 0 < cast(float, level) <= MAX_CREDIBLE_LEVEL):
         raise InputError(f"The level must be above 0 and at most {MAX_CREDIBLE_LEVEL}, such as 0.95, not {level!r}.")

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from closedform.formula.errors import InputError
-from closedform.formula.limits import MAX_GROUP_SIZE, MAX_SPAN
+from closedform.formula.limits import MAX_GROUP_SIZE, MAX_MAGNITUDE, MAX_SPAN
 from closedform.numeric.bayes.groups import Array, Groups, scaled
 from closedform.numeric.data import GroupData, frame_groups, is_frame
 
 GROUPS_AT_A_TIME = 1024  # Of all data sets together, which bounds the memory that their panels take.
-_DOUBLE = np.finfo(float)
+_SMALLEST_SPREAD = np.finfo(float).tiny * MAX_GROUP_SIZE  # So that a standard error keeps its digits.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +68,13 @@ def data_from(samples: Any, summaries: dict[str, Any], mu0: ArrayLike | None) ->
         raise InputError(f"Give either samples, or n, mean and one of variance and sd. Got {got}.")
     if samples is None:
         return _from_summaries(given, mu0, None)
-    table = frame_groups(samples) if is_frame(samples) else samples
+    table = frame_groups(samples) if is_frame(samples) and not _holds_lists(samples) else samples
     return _from_table(table, mu0) if isinstance(table, GroupData) else _from_samples(samples, mu0)
+
+
+def _holds_lists(frame: Any) -> bool:
+    """As `groupby(...).apply(list)` gives: a series that is a mapping from names to groups."""
+    return getattr(frame, "ndim", 0) == 1 and any(np.ndim(entry) for entry in islice(frame, 1))
 
 
 def _from_table(table: GroupData, mu0: ArrayLike) -> Data:
@@ -127,9 +133,12 @@ def numbers(value: Any, name: str) -> Array:
         raise InputError(f"{name} has masked values: remove them first.")
     try:
         array = np.asarray(value)
-        return array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
+        doubles = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be real numbers, in a list or a rectangular array.") from None
+    if array.dtype.kind in "iu" and (rounded := array.astype(np.longdouble) != doubles).any():
+        raise InputError(f"{name}: a double cannot hold {array[rounded][0]} exactly. Subtract an offset first.")
+    return doubles
 
 
 def _with_one_group_axis(summaries: dict[str, Array]) -> Sequence[Array]:
@@ -149,6 +158,8 @@ def _named(samples: Any) -> tuple[list[Any] | None, list[Any]]:
         raise InputError(f"The samples must be a list of groups. To read {str(samples)!r}, use tables.read_groups.")
     if isinstance(samples, bytes) or not isinstance(samples, Iterable) or getattr(samples, "ndim", 1) == 0:
         raise InputError(f"The samples must be a list of groups of numbers, not {samples!r}.")
+    if hasattr(samples, "ngroups"):  # A data frame's groupby.
+        samples = dict(iter(samples))
     names = list(samples.keys()) if hasattr(samples, "keys") else None
     groups = list(samples) if names is None else [group for _, group in samples.items()]  # type: ignore[attr-defined]
     if not groups:
@@ -178,14 +189,14 @@ def _batched(
     sizes: Array, means: Array, rests: Array, roots: Array, mu0: ArrayLike, place: _Places
 ) -> tuple[Groups, tuple[int, ...]]:
     nulls = numbers(mu0, "mu0")
-    if not np.isfinite(nulls).all():
-        raise InputError(f"mu0 must be finite, not {nulls[~np.isfinite(nulls)][0]}.")
+    if not (held := abs(nulls) <= MAX_MAGNITUDE).all():
+        raise InputError(f"mu0 must be finite and at most {MAX_MAGNITUDE:g} in size, not {nulls[~held][0]}.")
     try:
         batch = np.broadcast(sizes[..., 0], nulls).shape
     except ValueError:
         raise InputError(f"mu0 has shape {nulls.shape}, and the batch of data sets {sizes.shape[:-1]}.") from None
-    beyond = (roots > _DOUBLE.max) | (roots < _DOUBLE.tiny * MAX_GROUP_SIZE)
-    place.refuse(beyond, means, "has a spread beyond the range of a double")
+    beyond = (np.maximum(roots, abs(means)) > MAX_MAGNITUDE) | (roots < _SMALLEST_SPREAD)
+    place.refuse(beyond, means, "has a mean or a spread too near the ends of a double's range. Change the units")
     table = np.empty((5, *batch, sizes.shape[-1]))
     for column, values in zip(table, (sizes, means, rests, roots, nulls[..., None]), strict=True):
         column[...] = values

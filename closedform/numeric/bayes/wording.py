@@ -68,11 +68,11 @@ def _rows(result: "CommonMean") -> Iterator[tuple[str, str]]:
     check, (low, high) = result.classical, result.credible_interval
     odds = "even odds" if result.prior_odds == 1 else f"prior odds {result.prior_odds:g}"
     nulls = map(exponential, (result.log_posterior_null, result.log_posterior_null_fractional))
-    mean, *ends = (located(value, high - low) for value in (result.posterior_mean, low, high))
+    mean, *ends = (located(value, min(high - low, 4 * check.stderr)) for value in (result.posterior_mean, low, high))
     yield "ln B21, divergence-based prior", _with_error(result.log_bf_db, result.error_db)
     yield "ln B21, fractional", _with_error(result.log_bf_fractional, result.error_fractional)
     yield f"P(μ = μ0) from {odds}", "{} (fractional: {})".format(*nulls)
-    interval = f"{100 * result.level:g}% credible interval {' to '.join(ends)}"
+    interval = f"{100 * result.level:.10g}% credible interval {' to '.join(ends)}"
     yield f"Posterior mean if μ {RELATIONS[result.alternative]} μ0", f"{mean}, {interval}"
     yield "Graybill-Deal estimate", f"{located(check.estimate, check.stderr)}, standard error {check.stderr:.3g}"
     yield "Fisher's combined t-tests", f"p = {exponential(check.log_pvalue)}"
