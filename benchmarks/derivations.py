@@ -6,6 +6,7 @@ python benchmarks/derivations.py sweep renyi --order 3/2 --every 5
 """
 
 import argparse
+import json
 import re
 import statistics
 import time
@@ -21,18 +22,22 @@ import sympy as sp
 
 from closedform import InputError, derive, verify
 from closedform.derive.cases import cases_of, where_infinite
+from closedform.derive.totals import INTEGRATOR_FAILURES
 from closedform.families import FAMILIES, Family
 from closedform.families.law import Domain
 from closedform.families.values import substituted
+from closedform.formula.limits import DEFAULT_SECONDS
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.tables.files import write_atomically
 
 KINDS = [kind for kind in FAMILIES.values() if issubclass(kind, Family)]
+Pair = tuple[type[Family], type[Family]]
 MEASURES = "kl", "jeffreys", "hellinger2", "bhattacharyya", "chi2", "renyi"
 DIGITS, TOLERANCE = 12, 1e-9
 REFERENCE_SECONDS = 2.0
-SYMPY_SECONDS = 6.0  # Above its median, which the limit therefore does not change.
-TIMED_PAIRS = 9
+SYMPY_SECONDS = 3.0  # Near its median. Stopping it there can only lower our ratio.
+TIMED_PAIRS = 21
+CASES = Path(__file__).parents[1] / "tests/data/divergences.jsonl"
 TARGET = 20
 PAGE = Path(__file__).parents[1] / "docs/families.md"
 # Plain values make the equalities on which special cases turn, and the others fall on both sides of each inequality.
@@ -124,7 +129,7 @@ def sweep(arguments: argparse.Namespace) -> None:
         )
 
 
-def table(marks: dict[tuple[type[Family], type[Family]], str]) -> str:
+def table(marks: dict[Pair, str]) -> str:
     """One table for the continuous families and one for the discrete, with p in the rows."""
     lines = []
     for discrete in (False, True):
@@ -148,46 +153,54 @@ def by_sympy(p: Family, q: Family) -> sp.Expr:
     return sp.integrate(integrand, (x, *p.support))
 
 
-def timed(count: int, seed: int) -> list[tuple[float, float, bool]]:
+def known_pairs() -> list[Pair]:
+    """Those of the test cases whose KL divergence is known to have a closed form."""
+    cases = (json.loads(line) for line in CASES.read_text().splitlines())
+    closed = (case for case in cases if case["measure"] == "kl" and case["closed_form_known"])
+    return list(dict.fromkeys((derive.family(c["p"]["family"]), derive.family(c["q"]["family"])) for c in closed))
+
+
+def timed(pairs: list[Pair], count: int, seed: int) -> list[tuple[float, float, bool]]:
     """Our time, SymPy's and whether it found the result, for a sample of the continuous pairs with a closed KL."""
-    pairs = [(a, b) for a, b in product(KINDS, repeat=2) if not (a.discrete or b.discrete)]
-    Random(seed).shuffle(pairs)
     derive.kl(derive.Gamma(), derive.Weibull())  # Loads the worker.
-    rows = []
-    for first, second in pairs:
-        p, q, started = symbolic(first, "p"), symbolic(second, "q"), time.perf_counter()
-        if mark(derive.kl(p, q)).startswith("●"):
-            rows.append((time.perf_counter() - started, *timed_by_sympy(p, q)))
-        if len(rows) == count:
-            break
-    return rows
+    ours = {}
+    for first, second in Random(seed).sample(pairs, len(pairs)):
+        if len(ours) < count and not (first.discrete or second.discrete):
+            p, q = symbolic(first, "p"), symbolic(second, "q")
+            started = time.perf_counter()
+            result, seconds = derive.kl(p, q), time.perf_counter() - started
+            ours |= {(p, q): seconds} if mark(result).startswith("●") else {}
+    return [(seconds, *timed_by_sympy(*laws)) for laws, seconds in ours.items()]
 
 
 def timed_by_sympy(p: Family, q: Family) -> tuple[float, bool]:
     integrate = import_module("derivations").by_sympy  # A worker finds a function by its module, and not in `__main__`.
-    isolated(integrate, derive.Uniform(0, 1), derive.Uniform(0, 2), seconds=SYMPY_SECONDS)  # Loads its modules.
+    isolated(integrate, derive.Uniform(0, 1), derive.Uniform(0, 2), seconds=DEFAULT_SECONDS)  # Loads its modules.
     started = time.perf_counter()
     try:
         found = not isolated(integrate, p, q, seconds=SYMPY_SECONDS).has(sp.Integral)
     except (OutOfTime, WorkerLost):
-        derive.kl(derive.Gamma(), derive.Weibull())
         return SYMPY_SECONDS, False
+    except INTEGRATOR_FAILURES:
+        found = False
     return time.perf_counter() - started, found
 
 
 def ratios() -> Iterator[tuple[str, str, float, int | None]]:
-    ours, theirs, _ = zip(*timed(TIMED_PAIRS + 2, seed=0), strict=True)
+    for sample, pairs, count in (("known", known_pairs(), TIMED_PAIRS), ("random", [*product(KINDS, repeat=2)], 15)):
+        ours, theirs, _ = zip(*timed(pairs, count, seed=0), strict=True)
+        ratio = statistics.median(theirs) / statistics.median(ours)
+        yield f"Derive a KL divergence, median of {count} {sample} pairs", "sympy.integrate", ratio, TARGET
     yield (
-        "Derive a KL divergence, median",
+        "Derive a KL divergence, SymPy's best of the random pairs",
         "sympy.integrate",
-        statistics.median(theirs) / statistics.median(ours),
-        TARGET,
+        min(map(truediv, theirs, ours)),
+        None,
     )
-    yield "Derive a KL divergence, its best pair", "sympy.integrate", min(map(truediv, theirs, ours)), None
 
 
 def speed(arguments: argparse.Namespace) -> None:
-    ours, theirs, found = zip(*timed(arguments.pairs, arguments.seed), strict=True)
+    ours, theirs, found = zip(*timed(known_pairs(), arguments.pairs, arguments.seed), strict=True)
     median, peer = statistics.median(ours), statistics.median(theirs)
     print(f"median {median * 1000:.0f} ms, SymPy {peer:.2f} s, ratio {peer / median:.0f}")
     print(f"SymPy found {sum(found)} of {len(found)} within {SYMPY_SECONDS:g} s each")

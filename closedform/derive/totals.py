@@ -14,6 +14,7 @@ from closedform.formula.errors import InputError
 from closedform.formula.worker import OutOfTime, time_limit
 
 INTEGRATOR_SECONDS = 3.0  # SymPy's integrator answers most of what it can answer in less.
+INTEGRATOR_FAILURES = NotImplementedError, sp.PolynomialError, TypeError  # The last from comparing complex numbers.
 CHECK_SECONDS = 8.0
 _UNUSABLE = (
     sp.Integral,
@@ -60,7 +61,7 @@ def _of_piece(f: sp.Expr, span: Span, facts: list[sp.Basic]) -> sp.Expr:
 def by_sympy(f: sp.Expr, span: Span) -> sp.Expr | None:
     """A candidate from SymPy's integrator, which is not to be used before it is `confirmed`."""
     limits = span.x, span.low, span.high
-    with suppress(OutOfTime, NotImplementedError, sp.PolynomialError), time_limit(INTEGRATOR_SECONDS):
+    with suppress(OutOfTime, *INTEGRATOR_FAILURES), time_limit(INTEGRATOR_SECONDS):
         value = sp.summation(f, limits) if span.discrete else sp.integrate(f, limits, conds="none")
         value = value.args[0].expr if isinstance(value, sp.Piecewise) else value
         return None if value.has(*_UNUSABLE) else min(value, sp.simplify(value), key=sp.count_ops)

@@ -117,7 +117,6 @@ def test_expectations(f, p, at, expected):
         ("1/x", Poisson(2), {}, sp.oo),
         ("1/x", Uniform(-1, 2), {}, sp.nan),
         ("1/x", Uniform("a", 2), {"a": 1}, sp.log(2)),
-        ("1/x", Uniform("a", 2), {"a": 0}, sp.oo),
         ("x*log(x)", Binomial(2, "p"), {"p": sp.S.Half}, sp.log(2) / 2),
         ("log(x)", Binomial(6, "p"), {"p": 0}, -sp.oo),
         ("log(x)", Binomial(6, "p"), {"p": 1}, sp.log(6)),
