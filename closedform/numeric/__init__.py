@@ -23,6 +23,7 @@ _MODULES = {
     "gamma_squared": "hellinger.selection",
     "generate": "codegen.generating",
     "goodness_of_fit": "hellinger.goodness",
+    "grouped": "hellinger.inputs",
     "omega_squared": "hellinger.planning",
     "power": "hellinger.planning",
     "sample_size": "hellinger.planning",

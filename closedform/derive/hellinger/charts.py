@@ -64,14 +64,18 @@ def chart_of(model: Distribution) -> Chart:
     conditions = [*model.where, *(c for symbol in model.free for c in _assumed(symbol))]
     integers = _integers(model, conditions)
     solved = _solved(model, [c.lhs - c.rhs for c in conditions if isinstance(c, sp.Eq)])
-    gaps = [gap.xreplace(solved) for condition in conditions for gap in _gaps(model, condition, integers)]
-    ends = sp.Tuple(*(end for _, part in components(model) for end in part.support)).free_symbols
-    kept = [symbol for symbol in model.free if symbol not in solved]
-    bounds, walls = _bounds(kept, gaps, apart=integers | ends)
+    ends = [end for _, part in components(model) for end in part.support]
+    named = _named_ends(ends, [symbol for symbol in model.free if symbol not in integers], solved)
+    gaps = [
+        sp.expand_mul(gap.xreplace(solved)) for condition in conditions for gap in _gaps(model, condition, integers)
+    ]
+    kept = [symbol for symbol in (*model.free, *named) if symbol not in solved]
+    bounds, walls = _bounds(kept, gaps, apart=integers | sp.Tuple(*ends).xreplace(solved).free_symbols)
     chart = Chart()
     for symbol in kept:
         _add_axis(chart, symbol, *bounds[symbol], symbol in integers)
     chart.values |= {symbol: chart(value) for symbol, value in solved.items()}
+    chart.inverse = [formula.xreplace(named) for formula in chart.inverse]
     chart.walls = [chart(wall) for wall in walls if not wall.is_nonnegative]
     if any(axis.low >= axis.high for axis in chart.axes) or any(wall.is_negative for wall in chart.walls):
         raise InputError(f"In {model}, the conditions leave the parameters no range to be fitted in.")
@@ -105,9 +109,27 @@ def _solved(model: Distribution, equations: list[sp.Expr]) -> dict[sp.Symbol, sp
             symbol = next((s for s in reversed(model.free) if _slope(rest, s)), None)
             if symbol is None:
                 raise InputError(f"{model} needs {equation} = 0. Write one parameter in terms of the others.")
-            value = {symbol: -rest.xreplace({symbol: 0}) / _slope(rest, symbol)}
-            solved = {other: formula.xreplace(value) for other, formula in solved.items()} | value
+            _eliminate(solved, rest, symbol)
     return solved
+
+
+def _eliminate(solved: dict[sp.Symbol, sp.Expr], equation: sp.Expr, symbol: sp.Symbol) -> None:
+    value = {symbol: -equation.xreplace({symbol: 0}) / _slope(equation, symbol)}
+    solved.update({other: formula.xreplace(value) for other, formula in solved.items()} | value)
+
+
+def _named_ends(
+    ends: list[sp.Expr], symbols: list[sp.Symbol], solved: dict[sp.Symbol, sp.Expr]
+) -> dict[sp.Symbol, sp.Expr]:
+    """An end of the support such as a + w becomes a variable in place of w, so that a search can hold it on an edge."""
+    named = {}
+    for end in ends:
+        now = end.xreplace(solved)
+        symbol = next((s for s in reversed(symbols) if _slope(now, s) and s not in ends), None)
+        if symbol is not None and len(now.free_symbols) > 1:
+            named[name := sp.Dummy("end")] = end
+            _eliminate(solved, now - name, symbol)
+    return named
 
 
 def _gaps(model: Distribution, condition: sp.Basic, integers: set[sp.Symbol]) -> list[sp.Expr]:

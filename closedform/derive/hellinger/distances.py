@@ -132,13 +132,18 @@ def penalized_divergence(phi: sp.Lambda = HELLINGER_PHI) -> Derivation:
     """
     if phi == HELLINGER_PHI:
         return penalized_distance()
-    general = phi_divergence(phi).expr
-    x = phi.variables[0]
-    term, unreached = expanded(cell_term(phi)), p[i] * sp.limit(phi.expr / x, x, sp.oo)
-    cases = (term, OCCUPIED & (q[i] > 0)), (unreached, OCCUPIED), (h * q[i] * sp.limit(phi.expr, x, 0), True)
+    general, term = over_cells(cell_term(phi)), expanded(cell_term(phi))
+    unreached, empty = p[i] * _termwise_limit(phi(_x) / _x, sp.oo), q[i] * _termwise_limit(phi(_x), 0)
+    cases = (term, OCCUPIED & (q[i] > 0)), (unreached, OCCUPIED), (h * empty, True)
     penalized = over_cells(sp.Piecewise(*cases))
     steps = (Step("The φ-divergence.", general), Step("Weight the empty cells' terms by h.", penalized))
     return Derivation("Penalized φ-divergence", penalized, PROBABILITIES + PENALTY, steps)
+
+
+def _termwise_limit(expr: sp.Expr, point: sp.Expr) -> sp.Expr:
+    """SymPy's limit of a whole sum expands it in series, which never ends for a power such as 0.123456."""
+    total = sp.Add(*(sp.limit(term, _x, point) for term in sp.Add.make_args(sp.expand(expr))))
+    return sp.limit(expr, _x, point) if total.has(sp.nan) else total
 
 
 def reached_term(phi: sp.Lambda) -> sp.Expr:

@@ -26,8 +26,8 @@ def chosen_phi(given: Any) -> sp.Lambda:
     if isinstance(given, str) and given.isalpha() and len(given) > 1:
         raise InputError(f"divergence is one of {', '.join(POWERS)}, a Cressie-Read power or a formula, not {given!r}.")
     if isinstance(given, Real | sp.Number):
-        phi = cressie_read(given)
-        return _standardised(phi(RATIO), phi.expr.limit(phi.variables[0], 0))
+        f = cressie_read(given)(RATIO)
+        return _standardised(f, sp.limit(f, RATIO, 0) if given == 0 else f.subs(RATIO, 0))
     read = read_phi(given)
     return in_time(DEFAULT_SECONDS, "Differentiating φ", _standardised, read.formula, read.at_zero)
 

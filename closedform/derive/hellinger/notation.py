@@ -59,7 +59,9 @@ def factored(expr: sp.Expr) -> sp.Expr:
     """
     entries = sorted((entry for entry in expr.atoms(sp.Indexed) if entry.base in (p, q, g)), key=str)
     roots = {entry: sp.Symbol(f"√{entry}", positive=True) for entry in entries}
-    rational = sp.factor(expr.xreplace({entry: root**2 for entry, root in roots.items()}))
+    rational = expr.xreplace({entry: root**2 for entry, root in roots.items()})
+    # With other powers the polynomial's degree is their denominator, which may be 10^16.
+    rational = sp.factor(rational) if rational.is_rational_function() else sp.expand(rational)
     return rational.xreplace({root: sp.sqrt(entry) for entry, root in roots.items()})
 
 

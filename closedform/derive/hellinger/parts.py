@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, combinations, product
+from typing import Any
 
 import sympy as sp
 from sympy.codegen.cfunctions import log1p
@@ -10,7 +11,7 @@ from sympy.codegen.cfunctions import log1p
 from closedform.derive.hellinger import cells
 from closedform.derive.hellinger.charts import OBSERVATION, VARIABLE, Chart, chart_of
 from closedform.derive.terms import as_gammas
-from closedform.families import Distribution
+from closedform.families import Distribution, Family
 from closedform.formula.build import unevaluated
 
 TINY = sp.Rational(1, 10**4)  # 1 - y keeps 12 digits of a y above this.
@@ -32,7 +33,7 @@ class Part:
 
     @property
     def support(self) -> list[sp.Expr]:
-        return [self.chart(end) for end in self.family.support]
+        return [sp.expand_mul(self.chart(end)) for end in self.family.support]
 
     def axes(self, weighted: bool) -> tuple[int, ...]:
         """The axes that the family depends on, and if `weighted` its weight too."""
@@ -69,8 +70,8 @@ class Part:
             self.support,
             (sp.Rational(end) if math.isfinite(end) else sp.oo for end in self.hull()),
         )
-        lows = [VARIABLE >= end for end in (least, *[low] * (not least.is_number)) if not end.is_infinite]
-        return lows + [VARIABLE <= end for end in (greatest, *[high] * (not greatest.is_number)) if not end.is_infinite]
+        lows = [end <= VARIABLE for end in (least, *[low] * (not least.is_number)) if not end.is_infinite]
+        return lows + [end >= VARIABLE for end in (greatest, *[high] * (not greatest.is_number)) if not end.is_infinite]
 
     def ends(self) -> list[Line]:
         """The ends of the support that one axis moves."""
@@ -104,6 +105,35 @@ def parts_of(model: Distribution) -> list[Part]:
     return [Part(chart_of(model), weight, family) for weight, family in cells.components(model) if weight != 0]
 
 
+def swaps(model: Distribution) -> list[tuple[sp.Matrix, sp.Matrix]]:
+    """For each two parts that can change places: the map that exchanges them, and the differences of their parameters.
+
+    Both are matrices, which act on the model's parameters followed by 1.
+
+    >>> from closedform.families import Mixture, Poisson
+    >>> swaps(Mixture(["w", "1 - w"], [Poisson("a"), Poisson("b")]))[0][0].tolist()
+    [[-1, 0, 0, 1], [0, 0, 1, 0], [0, 1, 0, 0]]
+    """
+    rows = [[weight, *(value for value, _ in family.arguments)] for weight, family in cells.components(model)]
+    kinds, old = [type(family) for _, family in cells.components(model)], sp.Matrix(model.free)
+    if len(rows) < 2 or not model.free or sp.Matrix([v for row in rows for v in row]).jacobian(old).free_symbols:
+        return []
+    new, found = [sp.Dummy() for _ in model.free], []
+
+    def matrix(formulas: Any) -> sp.Matrix:
+        column = sp.Matrix(formulas)
+        return column.jacobian(old).row_join(column.xreplace(dict.fromkeys(old, sp.S.Zero)))
+
+    for a, b in combinations(range(len(rows)), 2):
+        if kinds[a] is kinds[b] and issubclass(kinds[a], Family):
+            exchanged = [rows[{a: b, b: a}.get(place, place)] for place in range(len(rows))]
+            pairs = zip(chain(*rows), chain(*exchanged), strict=True)
+            equations = [mine.xreplace(dict(zip(old, new, strict=True))) - other for mine, other in pairs]
+            solutions = [each for each in sp.linsolve(equations, new) if not each.has(*new)]
+            found += [(matrix(each), matrix(sp.Matrix(rows[a][1:]) - sp.Matrix(rows[b][1:]))) for each in solutions]
+    return found
+
+
 def period(parts: list[Part], symbol: sp.Symbol) -> float | None:
     """The period of a model in an axis that is an angle."""
     formulas = sp.Tuple(*(part.chart(part.weight * cells.mass(part.family, OBSERVATION)) for part in parts))
@@ -131,7 +161,7 @@ def _steadied(formula: sp.Expr) -> sp.Expr:
 
 
 def _log(y: sp.Expr) -> sp.Expr:
-    return log1p(y - 1) if (1 - y).is_Pow else sp.log(y)
+    return -sp.oo if y == 0 else log1p(y - 1) if (1 - y).is_Pow else sp.log(y)
 
 
 def _logarithm(factor: sp.Expr) -> sp.Expr:
@@ -143,14 +173,14 @@ def _logarithm(factor: sp.Expr) -> sp.Expr:
     return sp.Piecewise((0, sp.Eq(power, 0)), (power * _log(base), True))  # 0^0 is 1.
 
 
-def jet(formula: sp.Expr, symbols: list[sp.Symbol]) -> list[sp.Expr] | None:
-    """The formula, its gradient and its Hessian by rows, in coordinates u, or None if they have no closed form.
+def derivatives(formula: sp.Expr, symbols: list[sp.Symbol]) -> list[sp.Expr] | None:
+    """The gradient and the Hessian by rows, in coordinates u, or None if they have no closed form.
 
     Each symbol t is a function of its own u, with the derivatives `rates(t)`.
 
     >>> t = sp.Symbol("t")
-    >>> jet(t**2, [t])
-    [t**2, 2*t*t_slope, 2*t*t_bend + 2*t_slope**2]
+    >>> derivatives(t**2, [t])
+    [2*t*t_slope, 2*t*t_bend + 2*t_slope**2]
     """
     first = {t: formula.diff(t) for t in symbols}
     if sp.Tuple(*first.values()).has(sp.Derivative, sp.meijerg):
@@ -162,7 +192,7 @@ def jet(formula: sp.Expr, symbols: list[sp.Symbol]) -> list[sp.Expr] | None:
         return bend * rates(r)[0] * rates(s)[0] + (first[r] * rates(r)[1] if r == s else 0)
 
     seconds = [second(r, s) for r, s in product(symbols, repeat=2)]
-    return [formula, *(first[t] * rates(t)[0] for t in symbols), *seconds]
+    return [*(first[t] * rates(t)[0] for t in symbols), *seconds]
 
 
 def rates(symbol: sp.Symbol) -> tuple[sp.Symbol, sp.Symbol]:

@@ -56,12 +56,25 @@ class CellModel:
         chart = self.facts.jacobian.unguarded(*t)[0] if self.facts.jacobian else np.eye(self.k)
         return chart * slopes.T[:, None]
 
+    def variables(self, parameters: Array) -> Array:
+        """The inverse of `parameters`. A variable is 0/0 where an earlier one has left it no room."""
+        inverse = self.facts.inverse
+        return np.nan_to_num(inverse.unguarded(*parameters.T)) if inverse else parameters.T
+
+    def ordered(self, t: Array) -> Array:
+        """The same members, with the parts of a mixture that can change places in the order of their parameters."""
+        rows = np.vstack([self.parameters(t).T, np.ones(t.shape[1])])
+        moved = np.zeros(t.shape[1], bool)
+        for swap, gaps in self.facts.swaps:
+            differences = gaps @ rows
+            wrong = differences[(differences != 0).argmax(0), np.arange(t.shape[1])] > 0
+            rows[:-1, wrong], moved[wrong] = swap @ rows[:, wrong], True
+        low, high = np.transpose([(axis.low, axis.high) for axis in self.facts.ranges])[..., None]
+        return np.where(moved, np.clip(self.variables(rows[:-1].T), low, high), t)
+
     def probabilities(self, parameters: Array) -> Array:
-        t = parameters.T
-        if self.facts.inverse:  # A variable is 0/0 where an earlier one has left it no room.
-            t = np.nan_to_num(self.facts.inverse.unguarded(*t))
         with np.errstate(all="ignore"):
-            return self.of_variables(t)
+            return self.of_variables(self.variables(parameters))
 
     def at(self, u: Array) -> Array:
         with np.errstate(all="ignore"):

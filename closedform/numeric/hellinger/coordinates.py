@@ -12,6 +12,7 @@ from closedform.numeric.hellinger.model_code import Range
 FARTHEST = 70.0  # Beyond the cells' own scale, in e-folds: even a square root of the parameter is then below rounding.
 LARGEST_EXPONENT = 700.0  # exp overflows soon after.
 COARSEST_GRAIN = 1e12  # In roundings. Beyond it a variable is at the end of its range, and moves nothing.
+BESIDE = 0.08  # Of the way to the next stop.
 SNAP = 64 * np.finfo(float).eps  # What a value may lose on its way to u and back.
 
 
@@ -41,6 +42,14 @@ class Coordinate:
             nearest = self.stops[np.searchsorted((self.stops[1:] + self.stops[:-1]) / 2, t)]
             t = np.where(np.abs(t - nearest) <= SNAP * (np.abs(t) + np.abs(slope)), nearest, t)
         return t, slope, bend
+
+    @cached_property
+    def beside_stops(self) -> Array:
+        """The u of a point just below each stop and of one just above. A basin often lies there, since √q rises with an
+        infinite slope as the support enters a cell."""
+        marks = self.inverse(self.stops)
+        gaps = BESIDE * np.diff(marks) if len(marks) > 1 else np.full(1, BESIDE)
+        return np.transpose([marks - np.r_[gaps[0], gaps][: len(marks)], marks + np.r_[gaps, gaps[-1]][: len(marks)]])
 
     @cached_property
     def _ends(self) -> tuple[float, float]:

@@ -46,6 +46,9 @@ class Rests(NamedTuple):
     def take(self, which: Array) -> "Rests":
         return Rests(*(column[which] for column in self))
 
+    def joined(self, other: "Rests") -> "Rests":
+        return Rests(*map(np.concatenate, zip(self, other, strict=True)))
+
 
 class Step(NamedTuple):
     """A step within the trust region, with its gain and size. `wanted` is the gain that the widest region allows."""
@@ -102,18 +105,18 @@ def _noise(hessian: Array, grain: Array, scale: Array) -> Array:
 
 def _step(gradient: Array, hessian: Array, moving: Array, radius: Array, scale: Array) -> Step:
     """Newton's step along each of the Hessian's eigenvectors, turned downhill and cut to the trust region."""
-    slopes, curvatures, directions = _principal(gradient, hessian, moving)
+    slopes, curvatures, directions = principal(gradient, hessian, moving)
     steep, radius = np.abs(slopes), radius[:, None]
     widest = np.fmin(steep / np.abs(curvatures), 2 * WIDEST) * (steep > 0)
     gains = steep * widest / scale[:, None]
-    hastened = np.where((radius == WIDEST) & (widest > RUNNING_OFF[0]) & (gains < RUNNING_OFF[1]), HASTE, 1) * widest
+    hastened = np.where((radius >= 1) & (widest > RUNNING_OFF[0]) & (gains < RUNNING_OFF[1]), HASTE, 1) * widest
     lengths = np.fmin(np.minimum(hastened, 2 * radius), radius * radius * scale[:, None] / steep)
     change, gains = (directions * np.copysign(lengths, -slopes)[:, None]).sum(-1), steep * lengths
     size = np.maximum(lengths / 2, np.sqrt(gains / scale[:, None])).max(-1)
     return Step(change, gains.sum(-1), size, (steep * widest).sum(-1), curvatures.min(-1))
 
 
-def _principal(gradient: Array, hessian: Array, moving: Array) -> tuple[Array, Array, Array]:
+def principal(gradient: Array, hessian: Array, moving: Array) -> tuple[Array, Array, Array]:
     """The slope and curvature along each eigenvector, and those in columns, scaled to a largest entry of 1.
 
     A coordinate that is not moving counts as curved, and one whose derivatives are lost as flat.

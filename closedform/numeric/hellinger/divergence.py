@@ -37,20 +37,20 @@ def divergence_of(given: Any) -> Divergence:
 
 @stored
 def _generated(given: Any) -> Divergence:
-    from closedform.derive.hellinger import distances, estimator
+    from closedform.derive.hellinger import distances, estimator, notation
     from closedform.derive.hellinger.divergences import chosen_phi
 
     phi = chosen_phi(given)
     separated = distances.separated_distance(phi)
     slopes = [estimator.in_scores(derivation(phi)) for derivation in (estimator.estimating_function, estimator.hessian)]
     where = estimator.REGULAR
+    # q is a result too, so that it is taken as an array even where the response has no q in it.
+    response = [estimator.in_scores(estimator.parameter_response(phi)), notation.q[notation.j]]
     return Divergence(
         phi == distances.HELLINGER_PHI,
         numeric.generate(distances.penalized_divergence(phi), "p q h"),
         numeric.generate(slopes, "p q dq d2q h", where),
-        numeric.generate(
-            estimator.in_scores(estimator.parameter_response(phi)), "p q dq W", where[:2], backend="numpy"
-        ),
+        numeric.generate(response, "p q dq W", where[:2], backend="numpy"),
         numeric.generate(separated[0], "p h") if separated else None,
         numeric.generate(separated[1], "q", backend="numpy") if separated else None,
     )

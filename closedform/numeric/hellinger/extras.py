@@ -21,7 +21,7 @@ def sandwich(objective: Distance, rows: Array, u: Array) -> Array:
     with np.errstate(all="ignore"):
         q, first, second = model.scores(u, np.ones(u.shape, bool), order=6)
         inverse = np.linalg.inv(divergence.slopes.unguarded(p, q, first, second, objective.h)[1])
-        response = divergence.response.unguarded(p, q, first, inverse).swapaxes(-1, -2)  # Its axes come as (j, r).
+        response = divergence.response.unguarded(p, q, first, inverse)[0].swapaxes(-1, -2)  # It comes as (j, r).
         return kernels.parameter_covariance(p, model.jacobian(u) @ response)
 
 

@@ -134,8 +134,18 @@ class Fit:
         by = f" by the divergence {self.divergence}" * (self.divergence != HELLINGER)
         lines = [f"{self.model} fitted on {self.histogram.counts.shape[-1]} cells{by}, h = {self.h:g}"]
         errors = {name: f" ± {shown(error, 3)}" * bool(np.isfinite(error).any()) for name, error in self.stderr.items()}
-        lines += [f"{name} = {shown(value)}{errors[name]}" for name, value in self.params.items()]
+        lines += [
+            f"{name} = {shown(value, _digits(value, self.stderr[name]))}{errors[name]}"
+            for name, value in self.params.items()
+        ]
         return "\n  ".join([*lines, f"distance = {shown(self.distance)}", *self.notes])
+
+
+def _digits(value: Any, error: Any) -> int:
+    """Six, or as many as reach the third digit of the standard error."""
+    with np.errstate(all="ignore"):
+        needed = np.log10(np.abs(np.divide(value, error))) + 3
+    return int(np.clip(np.max(needed, initial=6, where=np.isfinite(needed)), 6, 15))
 
 
 def _some(flags: Any) -> str:

@@ -38,6 +38,14 @@ class Histogram:
         object.__setattr__(self, "edges", checked_edges(edges))
         object.__setattr__(self, "counts", _checked_counts(counts, len(self.edges) - 1))
 
+    @classmethod
+    def unchecked(cls, counts: Array, edges: Array) -> "Histogram":
+        """For arrays that are known to be right, and that nothing else holds."""
+        histogram = object.__new__(cls)
+        vars(histogram).update(counts=counts, edges=edges)
+        counts.flags.writeable = edges.flags.writeable = False
+        return histogram
+
     @property
     def n(self) -> Array:
         return self.counts.sum(-1)
@@ -64,19 +72,20 @@ def shown(values: ArrayLike, digits: int = 6) -> str:
 def numbers(values: ArrayLike, name: str) -> Array:
     """A read-only copy of the values as doubles, none of them missing."""
     try:
-        if np.iscomplexobj(values) or np.ma.is_masked(values):
+        given = np.asarray(values)
+        if given.dtype.kind == "c" or (given is not values and np.ma.is_masked(values)):
             raise TypeError
-        array = np.array(values, dtype=float)
+        array = given.astype(float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be real numbers, in a rectangular array with none masked.") from None
-    require(~np.isnan(array), array, name, "must not be missing")
+    require(array == array, array, name, "must not be missing")
     array.flags.writeable = False
     return array
 
 
 def require(holds: Array, values: Array, name: str, rule: str) -> None:
     """Raise an error that names the first value for which the rule fails."""
-    if not holds.all():
+    if np.count_nonzero(holds) < holds.size:
         place = np.argwhere(~holds)[0].tolist()
         raise InputError(f"{name} {rule}, but {name}{place or ''} is {values[tuple(place)]:g}.")
 
@@ -167,10 +176,9 @@ def integer_edges(sample: Sample) -> Array:
     21
     """
     values = sample.values
-    if not ((values == np.rint(values)) & (np.abs(values) < LARGEST_COUNTED)).all():
-        value = values[np.argmax((values != np.rint(values)) | (np.abs(values) >= LARGEST_COUNTED))]
+    if len(unfit := values[(values != np.rint(values)) | (np.abs(values) >= LARGEST_COUNTED)]):
         raise InputError(
-            f"A discrete model needs whole numbers below 2^52, but the sample has {value:.17g}."
+            f"A discrete model needs whole numbers below 2^52, but the sample has {unfit[0]:.17g}."
             " Probabilities go in a Histogram."
         )
     if _is_sparse(sample):

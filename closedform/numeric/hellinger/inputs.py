@@ -64,6 +64,17 @@ def observed(data: Data, discrete: bool) -> Histogram | Sample:
     return Histogram(*data.cells(discrete)) if data.values is None else sample_of(data.values, data.frequencies)
 
 
+def grouped(data: Data, edges: ArrayLike) -> Histogram:
+    """Raw values or a frequency table, counted in the cells [edges[i], edges[i + 1]).
+
+    >>> grouped({0: 23, 1: 7, 2: 3, 91: 1}, [0, 1, 2, math.inf])
+    Histogram(counts=[23, 7, 4], edges=[0, 1, 2, inf])
+    """
+    if isinstance(sample := observed(data, discrete=False), Histogram):
+        raise InputError("These data are in cells already, so they cannot be put in others.")
+    return sample.binned(edges)
+
+
 def covering(data: Data, *models: Distribution) -> Histogram:
     """The data in cells that cover the models' supports, with no outer cell that is both empty and unreachable."""
     data = observed(data, models[0].discrete)
@@ -77,7 +88,7 @@ def covering(data: Data, *models: Distribution) -> Histogram:
     edges = np.concatenate(([-np.inf], inner, [np.inf]))
     counts = data.counted(edges)
     used = ((counts > 0) | _reached(models, edges.tobytes())).nonzero()[0]
-    return Histogram(counts[used[0] : used[-1] + 1], edges[used[0] : used[-1] + 2])
+    return Histogram.unchecked(counts[used[0] : used[-1] + 1], edges[used[0] : used[-1] + 2])
 
 
 def _continuous_edges(sample: Sample, models: tuple[Distribution, ...]) -> Array:
@@ -103,7 +114,7 @@ def _extended(histogram: Histogram, models: tuple[Distribution, ...]) -> Histogr
         return histogram
     counts = np.zeros((*histogram.counts.shape[:-1], len(outer) - 2 + before + after))
     counts[..., before : counts.shape[-1] - after] = histogram.counts
-    return Histogram(counts, edges[1 - before : len(edges) - 1 + after])
+    return Histogram.unchecked(counts, edges[1 - before : len(edges) - 1 + after])
 
 
 def between(value: float, name: str, low: float = 0, high: float = math.inf) -> float:

@@ -26,13 +26,13 @@ class Plan:
 
 
 # By the number of axes. Doubling a spread moves √q by about 0.45.
-PLANS = {1: Plan(40, 1, 1, 0.03, 1e-9), 2: Plan(7, 0.6, 4, 0.2, 0.08), 3: Plan(4, 1.2, 6, 0.3, 0.14)}
+PLANS = {1: Plan(40, 1, 1, 0.03, 1e-9), 2: Plan(7, 0.5, 4, 0.15, 0.05), 3: Plan(4, 1.2, 6, 0.3, 0.14)}
 RANDOM_LINES = 400  # With over three axes.
 MAX_PIECES = 6  # That a stretch is cut into at once.
 NARROWEST = 1e-14  # Relative to its position, a stretch this narrow is at the resolution of doubles.
 NEAR_A_WALL = 0.05  # How closely, in u, a line is followed to where the model ends.
 SPILL = 1e-3  # The probability outside two adjacent cells, below which a member is narrower than the cells.
-MAX_STOPS = 48
+MAX_STOPS = 32
 ANGLES = 17
 QUADRATURE_COST = 100  # Of a member, in cells that have a closed form.
 MAX_ENTRIES = 6_000_000  # Members times cells. A model that needs more, as one that oscillates may, is not covered.
@@ -61,10 +61,14 @@ def _grid(model: CellModel, axis: int, step: float, extent: float) -> Array:
     coordinate, count = model.coordinates.each[axis], np.ceil((model.coordinates.reach + extent) / step)
     if coordinate.periodic:
         return np.linspace(-np.pi, np.pi, ANGLES)
-    stops = coordinate.stops[:: len(coordinate.stops) // MAX_STOPS + 1]
-    marks = np.r_[stops - 1, stops] if coordinate.integer else (stops[1:] + stops[:-1]) / 2
-    grid = np.r_[(np.arange(-count, count) + 0.5) * step, coordinate.inverse(marks[marks >= coordinate.low])]
-    return np.unique(coordinate.inverse(coordinate(grid)[0]) if coordinate.integer else grid)
+    grid, some = (np.arange(-count, count) + 0.5) * step, slice(0, None, len(coordinate.stops) // MAX_STOPS + 1)
+    if coordinate.integer:
+        values = np.r_[coordinate(grid)[0], np.rint(coordinate.stops[some]) - 1, np.rint(coordinate.stops[some])]
+        return np.unique(coordinate.inverse(values.clip(coordinate.low, coordinate.high)))
+    if len(coordinate.stops):
+        beside = coordinate.beside_stops[some]
+        grid = np.r_[grid, beside.ravel(), (beside[1:, 0] + beside[:-1, 1]) / 2]
+    return np.unique(grid)
 
 
 def _bases(model: CellModel, axes: list[int], plan: Plan) -> Array:

@@ -14,6 +14,7 @@ from closedform.numeric.hellinger.scan import SCAN_ENTRIES, Net, best_in_each_ro
 
 ENTRIES_AT_ONCE = 100_000  # Samples times cells times derivatives.
 ROUNDING = 2e-14  # Values closer than this, relative to themselves or 1, cannot be ranked.
+ENDLESS = 1e13  # An integer this large cannot be told from its neighbours, and is on its way to infinity.
 SAME_MINIMUM = 1e-7  # Descents that end this close in value have found the same minimum.
 
 
@@ -48,12 +49,13 @@ class Distance:
     def starts(self, everywhere: bool) -> tuple[Net, Array, Array]:
         """The net, and its points to descend from with their samples: all its dips, or those that may be the lowest."""
         model, p = scanned(self.model, self.p)
-        bounded = self.divergence.is_hellinger and model is self.model and not everywhere
-        net, margin = net_of(model), max(self.h, 1) if bounded else np.inf
+        net, everywhere = net_of(model), everywhere or not self.divergence.is_hellinger or model is not self.model
         count = max(SCAN_ENTRIES // len(net.points), 1)
-        rows, u = net.starts(net.distances(self.divergence, p[:count], self.h), margin)
+        rows, u = net.starts(net.distances(self.divergence, p[:count], self.h), max(self.h, 1), everywhere)
         for first in range(count, len(p), count):
-            more, points = net.starts(net.distances(self.divergence, p[first : first + count], self.h), margin)
+            more, points = net.starts(
+                net.distances(self.divergence, p[first : first + count], self.h), max(self.h, 1), everywhere
+            )
             rows, u = np.concatenate([rows, first + more]), np.concatenate([u, points])
         return net, rows, u
 
@@ -62,7 +64,7 @@ class Distance:
         net, rows, u = self.starts(everywhere)
         reached, rests = searched(self, net, rows, u)
         if everywhere and not net.dense:
-            rests = Rests(*map(np.concatenate, zip(rests, reached, strict=True)))
+            rests = rests.joined(reached)
         t, on_boundary = settled(self, rests)
         if len(rests.rows) > len(self.p) and not everywhere:
             best = best_in_each_row(rests.rows, self.values(rests.rows, t), 1)
@@ -75,6 +77,9 @@ class Distance:
 
     def at(self, rows: Array, u: Array, t: Array, *flags: Array) -> Minimum:
         q = self.model.exactly(t)
+        if self.model.facts.swaps:
+            t = self.model.ordered(t)
+            u = self.coordinates.inverse(t)
         parameters = self.model.parameters(self.coordinates.with_infinite_ends(t))
         return Minimum(u, parameters, q, self._value(self.p[rows], q, self.h), *flags)
 
@@ -99,7 +104,9 @@ def searched(objective: Objective, net: Net, rows: Array, u: Array) -> tuple[Res
     """The rests that descents from the starts reach, and those after the moves."""
     coordinates = objective.coordinates
     reached = descend(objective, rows, u, (~coordinates.integer)[None].repeat(len(u), 0))
-    return reached, moves.improved(objective, net, reached) if moves.has_moves(coordinates, net) else reached
+    if moves.has_moves(coordinates, net):
+        return reached, moves.improved(objective, net, reached)
+    return reached, moves.along_valleys(objective, reached) if u.shape[1] > 1 else reached
 
 
 def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
@@ -108,7 +115,7 @@ def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
     An infinite end is stood in for by the farthest value.
     """
     coordinates = objective.coordinates
-    t, loose = coordinates(rests.u)[0], np.flatnonzero(~rests.isolated)
+    t, loose = coordinates(rests.u)[0], (~rests.isolated).nonzero()[0]
     if len(loose):
         rows, far = rests.rows[loose], coordinates(np.copysign(coordinates.limit, rests.u[loose]))[0]
         value = objective.values(rows, t[:, loose])
@@ -118,4 +125,5 @@ def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
             reached = objective.values(rows, trial)
             good = reached <= value + ROUNDING * np.maximum(np.abs(value), 1)
             t[j, loose[good]], value[good] = trial[j, good], reached[good]
-    return t, ~(rests.isolated & (rests.moving | coordinates.integer).all(-1))
+    inside = np.where(coordinates.integer, np.abs(t.T) < ENDLESS, rests.moving)
+    return t, ~(rests.isolated & inside.all(-1))

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from closedform import numeric
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_FITTED_PARAMETERS
 from closedform.numeric.codegen.store import stored
+from closedform.numeric.hellinger.histogram import Array
 
 if TYPE_CHECKING:
     from closedform.derive.hellinger.charts import Axis
@@ -46,6 +49,7 @@ class ModelFacts:
     names: tuple[str, ...]
     ranges: tuple[Range, ...]
     parts: tuple[PartFacts, ...]
+    swaps: tuple[tuple[Array, Array], ...]
     values: "Kernel | None"
     jacobian: "Kernel | None"
     inverse: "Kernel | None"
@@ -54,7 +58,7 @@ class ModelFacts:
 
 @stored
 def facts_of(model: "Distribution") -> ModelFacts:
-    from closedform.derive.hellinger.parts import parts_of, period
+    from closedform.derive.hellinger.parts import parts_of, period, swaps
 
     if len(model.free) > MAX_FITTED_PARAMETERS:
         raise InputError(f"{model} has {len(model.free)} free parameters, and a fit takes {MAX_FITTED_PARAMETERS}.")
@@ -71,6 +75,7 @@ def facts_of(model: "Distribution") -> ModelFacts:
         tuple(symbol.name for symbol in model.free),
         ranges,
         tuple(_part_facts(part) for part in parts),
+        tuple((np.array(swap, float), np.array(gaps, float)) for swap, gaps in swaps(model)),
         _on_numpy(values if tied else [], chart.symbols),
         _on_numpy([chart.jacobian(model.free)] if tied and chart.axes else [], chart.symbols),
         _on_numpy(chart.inverse if tied else [], model.free),
@@ -122,17 +127,20 @@ def probability_kernel(model: "Distribution", index: int, tails: bool, weighted:
 
 
 @stored
-def jet_kernel(model: "Distribution", index: int, tails: bool) -> "Kernel | None":
-    """The same, weighted, each followed by its derivatives. It also takes the slopes and then the bends of the axes."""
-    from closedform.derive.hellinger.parts import jet, rates
+def derivative_kernel(model: "Distribution", index: int, tails: bool) -> "Kernel | None":
+    """The derivatives of each of those, weighted. It also takes the slopes and then the bends of the axes.
+
+    They are apart from the values, since they often compile where a distribution function does not.
+    """
+    from closedform.derive.hellinger.parts import derivatives, rates
 
     part = _part(model, index)
     (x, *symbols), where = _arguments(part, True)
-    jets = [jet(formula, symbols) for formula in part.probabilities(tails, True)]
-    if None in jets:
+    found = [derivatives(formula, symbols) for formula in part.probabilities(tails, True)]
+    if None in found:
         return None
     args = [x, *symbols, *(rates(symbol)[order] for order in (0, 1) for symbol in symbols)]
-    return _on_numpy([entry for entries in jets for entry in entries or ()], args, where)
+    return numeric.generate([entry for entries in found for entry in entries or ()], args, where)
 
 
 @stored

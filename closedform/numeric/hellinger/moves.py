@@ -8,15 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from closedform.numeric.hellinger.coordinates import Coordinate, Coordinates
-from closedform.numeric.hellinger.descent import Objective, Rests, descend
+from closedform.numeric.hellinger.descent import Objective, Rests, descend, principal
 from closedform.numeric.hellinger.histogram import Array
 from closedform.numeric.hellinger.scan import Net, SampledNet, best_in_each_row
 
-FOLLOWED = 3  # Rests of each sample from which moves are made.
+FOLLOWED = 6  # Rests of each sample from which moves are made.
 MAX_ROUNDS = 40
 PROGRESS = 1e-11  # A smaller gain, relative to the value or 1, is a tie.
 LEAPS = (-0.3, -0.01, 0.01, 0.3)  # In the u of an integer, whose neighbours may be too like it to show the way.
 REPEATS = (0.25, 1, 4, 16)  # Multiples of the last move, which follow a ridge that an integer lies along.
+SOFT = 0.15  # A curvature in u. That in the logarithm of a spread is about 2.
+VALLEY_STRIDE = 3.0
 REDRAWN = 3, 96  # For each block of a sampled net: the starts, and the draws that each is the best of.
 
 Proposal = tuple[Array, Array]  # For each rest: a start, and the coordinates that may move from it.
@@ -24,6 +26,25 @@ Proposal = tuple[Array, Array]  # For each rest: a start, and the coordinates th
 
 def has_moves(coordinates: Coordinates, net: Net) -> bool:
     return isinstance(net, SampledNet) or any(each.integer or len(each.stops) for each in coordinates.each)
+
+
+def along_valleys(objective: Objective, rests: Rests) -> Rests:
+    """The rests, and those reached from further along the best one's valley, if it has one.
+
+    A shape that the data hardly determine, such as Student's degrees of freedom, can have two minima closer in √q than
+    any net shows.
+    """
+    best = rests.take(best_in_each_row(rests.rows, rests.value, 1))
+    if not len((best := best.take(best.isolated)).rows):
+        return rests
+    _, curvatures, directions = principal(*objective.slopes(best.rows, best.u, best.moving)[1:], best.moving)
+    soft = np.flatnonzero(curvatures.min(-1) < SOFT)
+    stride, best = VALLEY_STRIDE * directions[soft, :, curvatures[soft].argmin(-1)], best.take(np.tile(soft, 2))
+    return (
+        rests.joined(descend(objective, best.rows, best.u + np.r_[stride, -stride], best.moving))
+        if len(soft)
+        else rests
+    )
 
 
 def improved(objective: Objective, net: Net, rests: Rests) -> Rests:
@@ -46,6 +67,7 @@ def improved(objective: Objective, net: Net, rests: Rests) -> Rests:
         last[active] = tried.u - rests.u[active]
         for column, new in zip(rests, tried, strict=True):
             column[active] = new
+        active = np.intersect1d(active, _distinct_best(rests))
         if not len(active):
             return rests
     rests.converged[active] = False
@@ -86,10 +108,8 @@ def _places(coordinate: Coordinate, t: Array, u: Array) -> Iterator[tuple[Array,
         nearest = np.searchsorted((stops[1:] + stops[:-1]) / 2, t)
         for shift in (-1, 0, 1):
             yield coordinate.inverse(stops[np.clip(nearest + shift, 0, len(stops) - 1)]), False
-        marks = coordinate.inverse(stops)
-        between = np.r_[marks[0] - 0.1, (marks[1:] + marks[:-1]) / 2, marks[-1] + 0.1]
-        for shift in (-1, 0, 1, 2):
-            yield between[np.clip(nearest + shift, 0, len(stops))], True
+        for shift in range(-2, 3):
+            yield from ((u, True) for u in coordinate.beside_stops[np.clip(nearest + shift, 0, len(stops) - 1)].T)
 
 
 def _redrawn(objective: Objective, net: Net, now: Rests, turn: int) -> Iterator[Proposal]:

@@ -79,19 +79,27 @@ class ClosedPart(Part):
 
     def probabilities(self, t: Array, by_tails: bool = False) -> Array:
         """`by_tails` takes every cell from the tails, which keep their digits where the logarithms in a mass cancel."""
-        return self._assembled(self._kernel, self._by_tails if by_tails else self._layout, t[self.axes], 1)[0]
+        own = t[self.axes]
+        return self._assembled(self._by_tails if by_tails else self._layout, lambda *at: self._values(*at, own), t)[0]
 
     @cached_property
     def differentiable(self) -> bool:
         """False if a parameter is the shape of an incomplete gamma or beta function, which has no such formula."""
         needed = [True] * bool(len(self._layout.wide)) + [False] * bool(len(self._layout.single))
-        return all(map(self._jet_kernel, needed))
+        return not self.axes or all(map(self._derivative_kernel, needed))
 
     def jets(self, mapped: Array) -> Array:
         """From the coordinates' map: q, its derivatives in the part's axes, and their second ones, on a first axis."""
-        k = len(self.axes)
-        arguments = (mapped if k == mapped.shape[1] else mapped[:, self.axes]).reshape(3 * k, mapped.shape[-1])
-        return self._assembled(self._jet_kernel, self._layout, arguments, 1 + k + k * k)
+        own = mapped if len(self.axes) == mapped.shape[1] else mapped[:, self.axes]
+        arguments = tuple(own.reshape(-1, mapped.shape[-1]))
+
+        def jets(tails: bool, x: Array) -> tuple[Array, ...]:
+            values = self._values(tails, x, own[0])
+            derivatives = self._derivative_kernel(tails).unguarded(x, *arguments) if self.axes else ()
+            half = len(derivatives) // len(values)
+            return values[0], *derivatives[:half], *values[1:], *derivatives[half:]
+
+        return self._assembled(self._layout, jets, mapped, 1 + len(self.axes) * (1 + len(self.axes)))
 
     def masses(self, x: Array, t: Array) -> Array:
         """The weighted masses at the integers x, by the guarded kernel: the logarithms of large ones cancel."""
@@ -101,24 +109,29 @@ class ClosedPart(Part):
         (masses[inside],) = kernel(x[inside, None], *t[self.axes])
         return masses
 
-    def _assembled(self, kernel: Callable[[bool], Any], layout: Layout, arguments: Array, count: int) -> Array:
-        q = np.zeros((count, len(self.reached), arguments.shape[1]))
+    def _assembled(self, layout: Layout, formulas: Callable[[bool, Array], Any], t: Array, count: int = 1) -> Array:
+        """`formulas` gives `count` arrays for the masses at x, or as many for each tail."""
+        q = np.zeros((count, len(self.reached), t.shape[-1]))
         if len(layout.single):
-            q[:, layout.single] = kernel(False).unguarded(layout.values, *arguments)
+            q[:, layout.single] = formulas(False, layout.values)
         if len(layout.wide):
-            tails = np.array(kernel(True).unguarded(layout.cuts, *arguments))
+            tails = np.array(formulas(True, layout.cuts))
             low, high = tails.take(layout.low, 1), tails.take(layout.high, 1)
             change = high - low
             q[:, layout.wide] = np.where(high[0] < low[count], change[:count], -change[count:])
         return q
 
-    @cached_property
-    def _kernel(self) -> Callable[[bool], Any]:
-        return cache(lambda tails: model_code.probability_kernel(self.model, self.index, tails, self.weighted, "numpy"))
+    def _values(self, tails: bool, x: Array, own: Array) -> tuple[Array, ...]:
+        return self._kernel(tails).unguarded(x, *own)
 
     @cached_property
-    def _jet_kernel(self) -> Callable[[bool], Any]:
-        return cache(partial(model_code.jet_kernel, self.model, self.index))
+    def _kernel(self) -> Callable[[bool], Any]:
+        kernel = partial(model_code.probability_kernel, self.model, self.index)
+        return cache(lambda tails: kernel(tails, self.weighted, "numpy" if tails or not self.axes else "auto"))
+
+    @cached_property
+    def _derivative_kernel(self) -> Callable[[bool], Any]:
+        return cache(partial(model_code.derivative_kernel, self.model, self.index))
 
     @cached_property
     def _layout(self) -> Layout:

@@ -5,7 +5,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from closedform.formula.errors import InputError
+from closedform.formula.limits import MAX_FITTED_SCALE
 from closedform.numeric.hellinger.cell_model import VANISHING, CellModel, cell_model
+from closedform.numeric.hellinger.coordinates import middle_and_spread
 from closedform.numeric.hellinger.divergence import Divergence
 from closedform.numeric.hellinger.histogram import Array
 from closedform.numeric.hellinger.lines import PLANS, members
@@ -16,6 +18,10 @@ MARGINS = {
     2: 0.25,
     3: 0.5,
 }  # By axes: how far above the floor of its basin the nearest member can be, at h ≤ 1.
+SHALLOW = 0.06  # The distance rises this much 0.17 in √q from the floor of a usual basin.
+APART = 0.2  # In √q. Members this far apart that are both low show a valley.
+FAR_ENDS = 3
+CONFINED = 0.98
 MAX_STARTS = 24  # Dips of a dense net that are followed for one sample, best first.
 STARTS_PER_AXIS = 8  # Of a sampled net.
 DRAWS = 128  # Members of a sampled net for each start.
@@ -43,8 +49,9 @@ class Net:
     def _q(self) -> Array:
         return np.maximum(self.roots**2, VANISHING)
 
-    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
-        """The points to descend from, and the sample that each is for."""
+    def starts(self, distances: Array, steepness: float, everywhere: bool) -> tuple[Array, Array]:
+        """The points to descend from, and the sample that each is for. The divergence is `steepness` times as steep
+        as the Hellinger distance. Unless it looks `everywhere`, it leaves out dips that cannot be the lowest."""
         raise NotImplementedError
 
 
@@ -54,27 +61,54 @@ def _joined(factors: tuple[Array, ...], p: Array) -> Array:
 
 
 class DenseNet(Net):
-    """Members that are evenly spread over the whole model. Each dip that may hold the global minimum is a start."""
+    """Members that are evenly spread over the whole model. Each dip that may hold the global minimum is a start.
 
-    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
-        flat, count = distances.ravel(), distances.shape[1]
-        places = np.flatnonzero(distances <= distances.min(-1, keepdims=True) + margin * MARGINS[self.points.shape[1]])
+    Members that differ in the axes marked `integer` are not neighbours, since no descent leads from one to the other.
+    """
+
+    def __init__(self, points: Array, roots: Array, dense: bool, integer: Array) -> None:
+        super().__init__(points, roots, dense)
+        self._sheets = points @ (integer * np.sqrt(np.arange(len(integer)) + 2))
+
+    def starts(self, distances: Array, steepness: float, everywhere: bool) -> tuple[Array, Array]:
+        flat, count, least = distances.ravel(), distances.shape[1], distances.min(-1, keepdims=True)
+        margin = np.inf if everywhere else steepness * MARGINS[self.points.shape[1]]
+        places = (distances <= least + margin).ravel().nonzero()[0]
         for shift in self._neighbours:
             places = places[flat[places] <= flat[places + shift[places % count]]]
         if len(places) > max(len(distances), MAX_STARTS):
             places = places[best_in_each_row(places // count, flat[places], MAX_STARTS)]
-        return places // count, self._floors(flat, places)
+        return self._placed(distances, places, least + steepness * SHALLOW)
 
-    def _floors(self, distances: Array, places: Array) -> Array:
-        return self.points[places % len(self.points)]
+    def _placed(self, distances: Array, dips: Array, low: Array) -> tuple[Array, Array]:
+        """The dips, and the far ends of a `low` stretch, which may hold basins too shallow for the net to show."""
+        count, best = len(self.points), distances.argmin(-1)
+        rows, candidates = np.nonzero(distances <= low)
+        nearness, places = np.einsum("ij,ij->i", self.roots[candidates], self.roots[best[rows]]), [dips]
+        # Beside a member that is narrower than the cells, a basin can be as small as the mass that it spills.
+        apart = np.where(self._confined[best], 1 - APART**2 / 20, 1 - APART**2 / 2)[rows]
+        for _ in range(FAR_ENDS if len(rows) else 0):
+            farthest = best_in_each_row(rows, nearness, 1)
+            best[rows[farthest]] = candidates[farthest]
+            places.append((rows * count + candidates)[farthest[(nearness < apart)[farthest]]])
+            nearness = np.maximum(nearness, np.einsum("ij,ij->i", self.roots[candidates], self.roots[best[rows]]))
+        chosen = np.unique(np.concatenate(places))
+        return chosen // count, self.points[chosen % count]
+
+    @cached_property
+    def _confined(self) -> Array:
+        return (self._q[:, 1:] + self._q[:, :-1]).max(-1) > CONFINED
 
     @cached_property
     def _neighbours(self) -> Array:
         """For each rank, how many places after each member its neighbour of that rank is."""
         count, roots = min(3 * self.points.shape[1], len(self.roots) - 1), self.roots.astype(np.float32)
-        blocks = np.array_split(roots, len(roots) ** 2 // SCAN_ENTRIES + 1)
-        nearest = np.concatenate([np.argpartition(block @ -roots.T, count)[:, : count + 1] for block in blocks])
-        return nearest.T - np.arange(len(roots))
+        places, nearest = np.arange(len(roots)), []
+        for block in np.array_split(places, len(roots) ** 2 // SCAN_ENTRIES + 1):
+            foreign = self._sheets[block, None] != self._sheets
+            found = np.argpartition(foreign - roots[block] @ roots.T, count)[:, : count + 1]
+            nearest.append(np.where(np.take_along_axis(foreign, found, 1), block[:, None], found))
+        return np.concatenate(nearest).T - places
 
 
 class Curve(DenseNet):
@@ -85,13 +119,15 @@ class Curve(DenseNet):
         places = np.arange(len(self.points))
         return np.clip(places + [[-1], [1]], 0, len(places) - 1) - places
 
-    def _floors(self, distances: Array, places: Array) -> Array:
-        members = places % len(self.points)
+    def _placed(self, distances: Array, dips: Array, low: Array) -> tuple[Array, Array]:
+        rows, members = np.divmod(dips, len(self.points))
         shifts, weights, gaps = self._quartics
-        _, linear, square, cube, fourth = (weights[members] @ distances[places[:, None] + shifts[members], None]).T[0]
+        _, linear, square, cube, fourth = (
+            weights[members] @ distances.ravel()[dips[:, None] + shifts[members], None]
+        ).T[0]
         z = -0.5 * linear / square
         z -= z * z * (3 * cube + 4 * fourth * z) / (2 * square + z * (6 * cube + 12 * fourth * z))
-        return self.points[members] + np.where((np.abs(z) < 1) & (square > 0), z * gaps[members], 0)[:, None]
+        return rows, self.points[members] + np.where((np.abs(z) < 1) & (square > 0), z * gaps[members], 0)[:, None]
 
     @cached_property
     def _quartics(self) -> tuple[Array, Array, Array]:
@@ -114,7 +150,7 @@ class SampledNet(Net):
         super().__init__(points, roots, dense=False)
         self.blocks = blocks
 
-    def starts(self, distances: Array, margin: float) -> tuple[Array, Array]:
+    def starts(self, distances: Array, steepness: float, everywhere: bool) -> tuple[Array, Array]:
         best = distances.reshape(len(distances), -1, DRAWS).argmin(-1)
         members = best + DRAWS * np.arange(best.shape[1])
         return np.repeat(np.arange(len(best)), best.shape[1]), self.points[members.ravel()]
@@ -136,11 +172,17 @@ def can_be_dense(model: CellModel) -> bool:
 
 @lru_cache(REMEMBERED_NETS)
 def net_of(model: CellModel) -> Net:
+    _, spread = middle_and_spread(model.edges[np.isfinite(model.edges)])
+    if not 1 / MAX_FITTED_SCALE <= spread <= MAX_FITTED_SCALE:
+        raise InputError(
+            f"The cells spread over {spread:g}, and a fit takes {1 / MAX_FITTED_SCALE:g} to {MAX_FITTED_SCALE:g}."
+            " Give the data in other units."
+        )
     with np.errstate(all="ignore"):
         if not can_be_dense(model):
             return _sampled(model)
         points, roots, covered = members(model, list(range(model.k)))
-    return (Curve if model.k == 1 else DenseNet)(*_usable(model, points, roots), covered)
+    return (Curve if model.k == 1 else DenseNet)(*_usable(model, points, roots), covered, model.coordinates.integer)
 
 
 def _usable(model: CellModel, points: Array, roots: Array) -> tuple[Array, Array]:
