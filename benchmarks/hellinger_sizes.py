@@ -29,6 +29,8 @@ GOODNESS = (
     ("Poisson(20)", "Poisson", [*range(45), np.inf], 500),
     ("Geometric(0.2)", "Geometric", PAPER, 1000),
     ("Geometric(0.2, start=0)", G0, [*range(30), np.inf], 500),
+    ("Geometric(0.05, start=0)", G0, [*range(100), np.inf], 300),
+    ("Geometric(0.15, start=0)", G0, [*range(10), np.inf], 1000),
     ("Binomial(10, 0.4)", "Binomial(10, p)", range(12), 1000),
     ("Exponential(1)", "Exponential", TIMES, 1000),
     ("Normal(0, 1)", "Normal", LINE, 200),

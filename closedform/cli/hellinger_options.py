@@ -38,7 +38,8 @@ def model_from(text: str, arguments: argparse.Namespace) -> "Distribution":
         return distribution(text)
     from closedform.derive import notation
 
-    return distribution(notation.distribution(text, arguments.where))
+    read: Any = notation.distribution(text, arguments.where)  # It may be multivariate, which is then refused.
+    return distribution(read)
 
 
 def data_from(arguments: argparse.Namespace, *models: "Distribution") -> tuple["CountData", Any]:

@@ -189,7 +189,8 @@ def _of_selection(first: _Fitted, second: _Fitted, **stated: Any) -> Iterator[Fi
     yield from (*_of_fit(first, "first: "), *_of_fit(second, "second: "))
     if stated["relation"] != "distinct":
         return
-    one, other, required = first.exact, second.exact, _required(first, second)
+    fits: Any = first.exact, second.exact  # The references ask of a problem only what these have too.
+    (one, other), required = fits, _required(first, second)
     variance = (
         exact.gamma_squared_over_all_cells(one, other) if stated["cells"] == "all" else one.variance_against(other)
     )

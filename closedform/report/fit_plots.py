@@ -24,7 +24,7 @@ from closedform.report.fit_views import percent
 Curve = tuple[str, Shares]
 
 BAR = "#d4d4d4"
-STYLES = {"color": BLUE, "marker": "o"}, {"color": RED, "marker": "s", "linestyle": "--"}
+STYLES = (BLUE, "-", "o"), (RED, "--", "s")  # Colour, line and marker.
 MOST_BARS = 24  # More labels than this cannot be read, so the cells then go on an axis of values.
 MOST_WIDE = 2  # Of occupied cells with several integers. With more, a bar for each cell would distort the shape.
 UPRIGHT_CHARACTERS = 60  # Labels that are longer in all are tilted.
@@ -78,9 +78,11 @@ def _by_cell(axes: Axes, fits: Sequence[Fit], curves: list[Curve]) -> None:
     rows = rows_of(fits)
     places, tilted = np.arange(len(rows.observed)), max(map(len, rows.labels)) * len(rows.labels) > UPRIGHT_CHARACTERS
     axes.bar(places, rows.observed, color=BAR, label="observed")
-    for (name, shares), style in zip(curves, STYLES, strict=False):
-        axes.plot(places, shares(rows.edges) * rows.observed.sum(), label=name, markersize=4, **style)
-    axes.set_xticks(places, rows.labels, **({"rotation": 40, "ha": "right"} if tilted else {}))
+    for (name, shares), (colour, line, marker) in zip(curves, STYLES, strict=False):
+        axes.plot(
+            places, shares(rows.edges) * rows.observed.sum(), line + marker, color=colour, label=name, markersize=4
+        )
+    axes.set_xticks(places, rows.labels, rotation=40 * tilted, ha="right" if tilted else "center")
     axes.set(xlabel="cell", ylabel="count" if fits[0].histogram.is_sample else "weight")
 
 
@@ -90,12 +92,12 @@ def _by_value(axes: Axes, fits: Sequence[Fit], curves: list[Curve]) -> None:
     ends = np.ravel([quantiles(shares_under(f), SHOWN, f.histogram.edges, f.model.discrete) for f in fits])
     ends = ends[np.isfinite(ends)]
     edges, counts = _given_bars(histogram, ends) if sample is None else _even_bars(sample, ends, whole)
-    style = {"align": "edge", "color": BAR, "edgecolor": "white", "label": "observed"}
+    style: Any = {"align": "edge", "color": BAR, "edgecolor": "white", "label": "observed"}
     axes.bar(edges[:-1] - whole / 2, counts / np.diff(edges), np.diff(edges), **style)
     grid = _even(edges[0], edges[-1], CURVE_POINTS, whole)
-    for (name, shares), style in zip(curves, STYLES, strict=False):
+    for (name, shares), (colour, line, _) in zip(curves, STYLES, strict=False):
         heights = shares(grid) * histogram.n / np.diff(grid)
-        axes.plot((grid[:-1] + grid[1:] - whole) / 2, heights, label=name, **(style | {"marker": ""}))
+        axes.plot((grid[:-1] + grid[1:] - whole) / 2, heights, line, color=colour, label=name)
     hidden = round(histogram.n - counts.sum(), 9)
     axes.set(xlabel="value" + f" ({hidden:g} beyond the axis)" * bool(hidden), ylabel="count per unit")
     axes.set_ylim(0, min(axes.get_ylim()[1], HEADROOM * (counts / np.diff(edges)).max() or np.inf))

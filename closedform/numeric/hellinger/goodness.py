@@ -17,6 +17,8 @@ from closedform.numeric.hellinger.regrouping import fits_to_test
 METHODS = "auto", "chi2", "bootstrap"
 LARGE_EXPECTED_COUNT = 20  # From here the χ² limit holds a 5% test's size to 6%; at 10 it reaches 8%.
 COUNT_PER_ROOT_DF = 6  # The cells' biases add up like df, and the statistic's spread only like √df.
+FEW_CELLS, SPARSE_COUNT = 10, 5  # Cells are sparse if there are more, with fewer observations each on average.
+OUTLYING = 1e-6  # The expected count below which a cell's observations cannot have come from the fit.
 REPLICATIONS = 999
 
 
@@ -76,7 +78,7 @@ def goodness_of_fit(
     require_sample(histogram := fits[0].histogram)
     df, statistic, methods = _df(fits), np.asarray(statistic_of(*fits)), methods_for(fits[0], method)
     pvalue, chosen = np.where(methods == "support", 0.0, chi2_pvalue(statistic, df)), methods == "bootstrap"
-    sources = (np.asarray(each)[chosen] for each in (statistic, histogram.n, fits[0].probabilities))
+    sources = statistic[chosen], np.asarray(histogram.n)[chosen], null_probabilities(fits[0], chosen)
     pvalue[chosen] = bootstrap_pvalues(
         lambda counts: statistic_of(*(refitted(each, counts) for each in fits)), *sources, replications, rng
     )
@@ -91,6 +93,20 @@ def statistic_of(fitted: Fit, alternative: Fit | None = None) -> Any:
 def refitted(fitted: Fit, counts: Array) -> Fit:
     """The same model fitted to other counts in the same cells."""
     return fit_on(Histogram(counts, fitted.histogram.edges), fitted.model, fitted.h)
+
+
+def null_probabilities(fitted: Fit, chosen: Array) -> Array:
+    """What the bootstrap draws from, for each chosen sample: its fit, unless the cells are sparse.
+
+    There the Hellinger fit is too narrow: a 5% test had size 16%. So it is the MLE, with the outliers left out.
+    """
+    counts, q, cells = fitted.histogram.counts[chosen], fitted.probabilities[chosen], fitted.cell_model.reached.sum()
+    n = counts.sum(-1, keepdims=True)
+    kept = counts * (n * q > OUTLYING)
+    sparse = (n[:, 0] < SPARSE_COUNT * cells) & kept.any(-1)
+    if cells > FEW_CELLS and sparse.any():
+        q[sparse] = fit_on(Histogram(kept[sparse], fitted.histogram.edges), fitted.model, 1, "kl").probabilities
+    return q
 
 
 def chi2_pvalue(statistic: Array, df: int) -> Array:

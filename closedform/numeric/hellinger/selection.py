@@ -80,9 +80,9 @@ def select(
     bias = _bias(one, other, variance, statistic)
     pvalue = bounded(2 * special.ndtr(-np.maximum(np.abs(statistic) - np.abs(bias), 0)))
     preferred = np.where(pvalue < alpha, np.where(statistic < 0, "first", "second"), "undecided")
-    figures = statistic, pvalue, preferred, relation, one.distance - other.distance, variance, bias
-    note = note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
-    return Selection(*map(plain, figures), alpha, cells, one, other, note)
+    figures: Any = statistic, pvalue, preferred, relation, one.distance - other.distance, variance, bias
+    setting = alpha, cells, one, other, note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
+    return Selection(*map(plain, figures), *setting)
 
 
 def gamma_squared(population: Data, first: Model, second: Model, h: float = 0.5) -> Any:

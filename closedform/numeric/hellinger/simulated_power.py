@@ -8,7 +8,7 @@ import numpy as np
 
 from closedform.numeric.hellinger.bootstrap import drawn, least_tied
 from closedform.numeric.hellinger.fitting import Fit
-from closedform.numeric.hellinger.goodness import chi2_pvalue, methods_for, refitted, statistic_of
+from closedform.numeric.hellinger.goodness import chi2_pvalue, methods_for, null_probabilities, refitted, statistic_of
 from closedform.numeric.hellinger.histogram import Array
 
 
@@ -18,6 +18,6 @@ def rejected_share(fitted: Fit, shares: Array, n: int, alpha: float, studies: in
     statistic, methods = statistic_of(fits), methods_for(fits)
     pvalues = np.where(methods == "support", 0, chi2_pvalue(statistic, fits.cell_model.df))
     if (chosen := methods == "bootstrap").any():
-        null = np.sort(statistic_of(refitted(fitted, drawn(n, fits.probabilities, rng))))
+        null = np.sort(statistic_of(refitted(fitted, drawn(n, null_probabilities(fits, np.full(studies, True)), rng))))
         pvalues[chosen] = (1 + studies - np.searchsorted(null, least_tied(statistic[chosen]))) / (1 + studies)
     return float(np.mean(pvalues <= alpha))
