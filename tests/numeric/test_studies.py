@@ -38,6 +38,12 @@ def test_one_continuous_model_on_default_cells():
     assert near(study.entry("distance to Exponential"), 6 / (2 * 2000))  # 2nD is χ² with 8 - 2 degrees of freedom.
 
 
+def test_the_parts_of_a_mixture_keep_their_names_from_sample_to_sample():
+    population, model = "Mixture([0.3, 0.7], [Poisson(1), Poisson(6)])", "Mixture([w, 1 - w], [Poisson(a), Poisson(b)])"
+    study = numeric.simulate_hellinger(population, model, n=1000, h=0.5, replications=20)
+    assert [study.entry(f"{name} of Mixture").mean for name in "wab"] == pytest.approx([0.3, 1, 6], rel=0.1)
+
+
 def test_infinite_estimates_and_missing_statistics_are_counted_and_said():
     study = numeric.simulate_hellinger("Poisson(2)", ["Poisson", "Poisson(2)"], [0, 1, 2, 3, math.inf], n=1, h=1)
     all_in_the_last_cell = 1 - study.entry("rate of first Poisson").count / 1000
