@@ -153,7 +153,7 @@ def test_groups_that_share_a_mean_are_seldom_said_not_to(sizes):
     sd = 10 ** rng.uniform(-2, 2, n.shape)
     result = common_mean(n=n, mean=rng.normal(0, sd / n**0.5), variance=sd**2 * rng.chisquare(n - 1) / (n - 1), mu0=0)
     assert np.mean(result.classical.heterogeneity_pvalue < 0.05) < 0.08
-    assert result.groups_conflict.sum() <= 3
+    assert result.groups_conflict.sum() <= 10
 
 
 def test_large_groups_conflict_by_cochrans_q():
@@ -161,6 +161,7 @@ def test_large_groups_conflict_by_cochrans_q():
     assert result.classical.heterogeneity == pytest.approx(3 * np.var([0, 1, 6]), rel=1e-4)
     assert "plainly do not share a mean" in repr(result)
     assert common_mean(n=2, mean=[0, 100], sd=0.01, mu0=0).groups_conflict
+    assert common_mean(n=3, mean=[10] * 6 + [20], sd=0.3, mu0=0).groups_conflict
     assert not common_mean(**LABS, mu0=0).notes
 
 

@@ -161,7 +161,7 @@ def _named(samples: Any) -> tuple[list[Any] | None, list[Any]]:
     if hasattr(samples, "ngroups"):  # A data frame's groupby.
         samples = dict(iter(samples))
     names = list(samples.keys()) if hasattr(samples, "keys") else None
-    groups = list(samples) if names is None else [group for _, group in samples.items()]  # type: ignore[attr-defined]
+    groups = list(samples) if names is None else [group for _, group in samples.items()]
     if not groups:
         raise InputError("There are no samples.")
     return (None, [groups]) if all(map(np.isscalar, groups)) else (names, groups)
