@@ -1,10 +1,12 @@
-"""Speed of guarded kernels beside their peers: the figures of docs/generated-code.md. It needs the `bench` extra.
+"""Speed of guarded kernels beside their peers: 8 KL divergences and 6 densities. It needs the `bench` extra.
 
 Each figure is the best of several runs, taken in turn. A peer that cannot compute a formula is left out of its row.
 """
 
 import math
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -23,6 +25,8 @@ from closedform.families import FAMILIES
 DIVERGENCES = ["Exponential", "Normal", "Poisson", "InverseGaussian", "Gamma", "Beta", "Weibull", "ChiSquared"]
 DENSITIES = ["Normal", "LogNormal", "Gamma", "Weibull", "StudentT", "InverseGaussian"]
 PEERS = ("numba", "symengine", "numexpr")
+BEST_PEER = "the best of numba, SymEngine and numexpr"
+TARGETS = {("Kernels on 10^6 points", "lambdify"): 6, ("Kernels on 10^6 points", BEST_PEER): 3}
 RNG = np.random.default_rng(0)
 
 
@@ -78,30 +82,41 @@ def side_by_side(functions, columns, runs):
     return {name: min(run[name] for run in times) for name in functions}
 
 
-def measured(name, expr, where):
-    """Prints a row for 10⁶ points, and returns all the figures."""
-    few = [1.5] * len(expr.free_symbols)
-    cold, cached = (seconds(lambda: numeric.generate(expr, where=where)(*few)) for _ in range(2))
-    kernel = numeric.generate(expr, where=where)
-    functions, figures = (
-        {"kernel": kernel} | peers(expr, sp.symbols(kernel.args)),
-        {"cold, s": cold, "cached, s": cached},
-    )
-    for power, runs in ((3, 50), (7, 2), (6, 7)):
-        columns = RNG.uniform(0.1, 5, (len(few), 10**power))
-        best = side_by_side(functions, columns, runs)
-        figures[f"10^{power}: times lambdify"] = best["lambdify"] / best["kernel"]
-        figures[f"10^{power}: times the best peer"] = min(best.get(peer, math.inf) for peer in PEERS) / best["kernel"]
-    best |= side_by_side({"no compiler": numeric.generate(expr, where=where, backend="numpy")}, columns, 2)
-    print(f"{name:24}", *(f"{label} {1e3 * each:.1f}" for label, each in best.items()), sep="  ", flush=True)
-    figures["10^6, no compiler: times lambdify"] = best["lambdify"] / best["no compiler"]
-    figures["scalar call, µs"] = (
-        min(seconds(lambda: [kernel(*row) for row in columns.T[:1000].tolist()]) for _ in range(5)) * 1e3
-    )
-    return figures | (hostile(kernel) if name.startswith("KL") else {})
+def cases():
+    """For each formula: its name, its kernel and peers, and the seconds to a first value, cold and then cached."""
+    for name, expr, where in formulas():
+        few = [1.5 + k for k in range(len(expr.free_symbols))]
+        starts = [seconds(lambda: numeric.generate(expr, where=where)(*few)) for _ in range(2)]  # noqa: B023
+        kernel, plain = (numeric.generate(expr, where=where, backend=backend) for backend in ("auto", "numpy"))
+        yield name, {"kernel": kernel, "no compiler": plain} | peers(expr, sp.symbols(kernel.args)), starts
 
 
-def hostile(kernel, count=20_000):
+def speedups(functions):
+    """Their time over ours, for each size and peer."""
+    found, fastest = {}, None
+    for power, runs in ((3, 50), (6, 5), (7, 1)):
+        columns = RNG.uniform(0.1, 5, (len(functions["kernel"].args), 10**power))
+        functions["kernel"](*columns)  # So that the second try is compiled, and Arb's worker started.
+        chosen = {name: each for name, each in functions.items() if name != "no compiler" or power == 6}
+        if power == 7:  # Those that are never the best take most of the time.
+            chosen = {name: each for name, each in chosen.items() if name not in PEERS or name == fastest}
+        best = side_by_side(chosen, columns, runs)
+        fastest = min((name for name in PEERS if name in best), key=best.get)
+        found[f"Kernels on 10^{power} points", "lambdify"] = best["lambdify"] / best["kernel"]
+        found[f"Kernels on 10^{power} points", BEST_PEER] = best[fastest] / best["kernel"]
+        if power == 6:
+            found["Kernels on 10^6 points, without a compiler", "lambdify"] = best["lambdify"] / best["no compiler"]
+    return found
+
+
+def costs(name, kernel, starts):
+    rows = RNG.uniform(0.1, 5, (1000, len(kernel.args))).tolist()
+    found = {"generate and the first call, cold, s": starts[0], "the same, cached, ms": starts[1] * 1e3}
+    found["scalar call, µs"] = min(seconds(lambda: [kernel(*row) for row in rows]) for _ in range(5)) * 1e3
+    return found | (hostile(kernel) if name.startswith("KL") else {})
+
+
+def hostile(kernel, count=10_000):
     """The arguments are sorted by name, so each second one is the partner of the one before."""
     columns, figures = np.repeat(RNG.uniform(0.1, 5, (len(kernel.args) // 2, count)), 2, axis=0), {}
     for closeness in (1e-6, 1e-12):
@@ -110,11 +125,39 @@ def hostile(kernel, count=20_000):
     return figures
 
 
-if __name__ == "__main__":
+def new_process():
+    """Seconds from starting Python to the first value of a formula that the cache has seen."""
+    script = "from closedform import numeric; numeric.generate('log(1 + x)/x', where='x > 0')(1.0)"
+    return min(seconds(subprocess.check_call, [sys.executable, "-c", script]) for _ in range(4))
+
+
+def columns_of(rows):
+    labels = dict.fromkeys(label for row in rows for label in row)
+    return {label: [row[label] for row in rows if label in row] for label in labels}
+
+
+def ratios():
     with tempfile.TemporaryDirectory() as os.environ["CLOSEDFORM_CACHE"]:
-        print("Milliseconds for 10^6 points, uniform in (0.1, 5)")
-        results = [measured(*case) for case in formulas()]
+        found = columns_of([speedups(functions) for _, functions, _ in cases()])
+    for (job, peer), values in found.items():
+        yield job, peer, geometric_mean(values), TARGETS.get((job, peer))
+    yield "Kernels on 10^6 points, the worst formula", "lambdify", min(found[next(iter(TARGETS))]), None
+
+
+def main():
+    rows = []
+    with tempfile.TemporaryDirectory() as os.environ["CLOSEDFORM_CACHE"]:
+        print("On 10^6 points, uniform in (0.1, 5): times as fast as lambdify, and as the best peer")
+        for name, functions, starts in cases():
+            found = speedups(functions)
+            print(f"  {name:26}", *(f"{found[key]:6.1f}" for key in TARGETS), flush=True)
+            rows.append({f"{job}: times {peer}": ratio for (job, peer), ratio in found.items()})
+            rows.append(costs(name, functions["kernel"], starts))
+        rows.append({"a new process to its first value, cached, s": new_process()})
     print("Geometric means")
-    for label in results[0]:
-        values = [figures[label] for figures in results if label in figures]
-        print(f"  {label:40}{geometric_mean(values):8.3g}   from {min(values):.3g} to {max(values):.3g}")
+    for label, values in columns_of(rows).items():
+        print(f"  {geometric_mean(values):8.3g}   from {min(values):<8.3g} to {max(values):<8.3g} {label}")
+
+
+if __name__ == "__main__":
+    main()

@@ -9,17 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from closedform import InputError, read
 from closedform.numeric import generate
-from closedform.numeric.codegen import last_resort
+from closedform.numeric.codegen import last_resort, store
 from closedform.numeric.codegen.native import compiler, vectorised
 
 pytestmark = [pytest.mark.skipif(not compiler.command(), reason="no C compiler"), pytest.mark.filterwarnings("error")]
 RNG = np.random.default_rng(0)
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("CLOSEDFORM_CACHE", str(tmp_path / "kernels"))
-    return tmp_path / "kernels"
 
 
 def by_mpmath(formula, x):
@@ -74,9 +68,14 @@ def test_the_first_try_is_as_accurate_as_its_bound_assumes(processor, monkeypatc
         monkeypatch.setattr(vectorised, "options", lambda: [*vectorised.OPTIONS, f"-march={processor}"])
         monkeypatch.setattr(vectorised, "vector_functions", frozenset)
     formulas = ["loggamma(x)", "digamma(x)", "exp(-x)", "besseli(0, x)*exp(-Abs(x))", "besseli(1, x)*exp(-Abs(x))"]
-    formulas += ["erf(x)", "Max(sin(x), cos(x))", "floor(x)*sign(x - 3)"]
+    formulas += ["log(x)", "polygamma(1, x)", "erf(x)", "Max(sin(x), cos(x))", "floor(x)*sign(x - 3)"]
     x = np.r_[RNG.uniform(0, 25, 80), 10 ** RNG.uniform(-12, 2.7, 40)]
-    for formula, values in zip(formulas, generate(formulas, digits=1)(x), strict=True):
+    monkeypatch.setattr(store, "installation", lambda: None)  # A stored kernel would bring its own options.
+    kernel = generate(formulas, digits=1)
+    edges = np.array([5e-324, 1e-310, 1.7e308, 1 + 2**-52, 0, -1, np.inf, np.nan])
+    with np.errstate(all="ignore"):
+        assert_allclose(generate("log(x)").unguarded(edges), np.log(edges), rtol=2**-52)
+    for formula, values in zip(formulas, kernel(x), strict=True):
         assert_allclose(values, by_mpmath(formula, x), rtol=16 * 2**-53, atol=8 * 2**-53 * ("gamma" in formula))
 
 
@@ -90,6 +89,21 @@ def test_sums_free_indices_and_matrices_run_in_lanes():
     assert_allclose(values[1], p - p.mean(-1, keepdims=True), rtol=1e-12)
     assert_allclose(values[2], [[[each, 1], [2, each**2 / 2e18]] for each in t], rtol=1e-12)
     assert_array_equal(kernel([1, -1], 0)[1], [np.nan, np.nan])
+
+
+def test_compiled_code_refuses_what_numpy_code_does():
+    kernel = generate("Sum(x[i]*y[i], (i, 1, k))").unguarded
+    assert kernel(y=np.array([1, 2], object), x=np.ma.array([3, 4])) == 11
+    for x, y, message in [([1, 2], [1], "different lengths"), (np.ones(1) * 1j, [1], "real number"), (1, 1, "indexed")]:
+        with pytest.raises(InputError, match=message):
+            kernel(np.asarray(x), np.asarray(y))
+
+
+def test_a_formula_that_would_take_long_to_compile_runs_on_numpy(monkeypatch):
+    monkeypatch.setattr(store, "installation", lambda: None)
+    monkeypatch.setattr(vectorised, "MOST_LINES", 5)
+    kernel = generate("sin(x)*exp(x)")
+    assert (kernel.backend, kernel(1)) == ("numpy", pytest.approx(math.sin(1) * math.e))
 
 
 def test_without_a_working_compiler_numpy_keeps_the_digits(monkeypatch):

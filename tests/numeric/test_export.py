@@ -53,6 +53,10 @@ def functions_of_z():
         "log(normal_cdf(-z))",
         "digamma(-z)",
         "gamma(-z)",
+        "uppergamma(1/2, 20*z)",
+        "t_cdf(-z, 300)",
+        "normal_quantile(z/10**9)",
+        "trigamma(z)",
         "z**z",
         "Min(z, 1) + Max(z, 2)",
     ]:
@@ -96,6 +100,7 @@ def test_indices_and_matrices(language):
         "a[j, i]": a.swapaxes(1, 2),
         "Sum(Sum(x[j]*x[l], (j, 1, l)), (l, 1, m))/m": (x * x.cumsum(-1)).mean(-1),
         "Product(1 + x[l], (l, 1, m)) + x[2]": (1 + x).prod(-1) + x[:, 1],
+        "Sum(x[l], (l, 1, m))*Sum(x[l]/Sum(x[j], (j, 1, m)), (l, 1, m)) - Sum(x[l], (l, 1, 2))": x[:, 2:].sum(-1),
         "x[9]": np.full(5, np.nan),
         sp.ImmutableMatrix([[read("x[1]"), 1, 2], [3, 4, 5]]): [[[row[0], 1, 2], [3, 4, 5]] for row in x],
     }
@@ -170,7 +175,7 @@ def test_measured_rewrites_alone_save_these(formula, where, x):
 @pytest.mark.parametrize(
     ("formula", "where", "point"),
     [
-        ("normal_cdf(y) - normal_cdf(x)", ["x < y", "-9 < x < 9", "y < 9"], (6, 6 + 1e-11)),
+        ("erf(y) - erf(x)", ["1 < x < 2", "1 < y < 2"], (1.5, 1.5 + 1e-11)),
         ("x/y - log(x/y) + z - log(z) - 2", ["x > 0", "y > 0", "z > 0"], (3, 3 + 1e-9, 1 - 1e-9)),
     ],
 )

@@ -148,6 +148,11 @@ def test_a_condition_that_rounding_would_fail_is_tested_exactly():
     assert_array_equal(generate("x", "x a", where="x**2 < a**2")([1e-200, 3e-200], 2e-200), [1e-200, np.nan])
 
 
+def test_a_product_that_underflows_or_overflows_on_the_way_keeps_its_digits():
+    x = 10.0 ** np.arange(-300, 301, 4)
+    assert_allclose(generate("x*y/(z*w) + 1/10")(3 * x, x, x, 7 * x), 0.1 + 1 / 21, rtol=1e-12)
+
+
 def test_a_pickled_kernel_keeps_the_formula_as_written():
     kernel = generate("erfc(-x) + loggamma(10**7)*0", where="x < 0")
     kernel(-1)

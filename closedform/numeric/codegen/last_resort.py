@@ -52,7 +52,8 @@ class LastResort:
     def _repair(self, output: int, axes: tuple[str, ...], values: Array, arrays: Sequence[Array]) -> None:
         batch = values.shape[: values.ndim - len(axes)]
         flat, entries = values.reshape(-1), values.shape[len(batch) :]
-        places = np.flatnonzero(marked(flat))
+        places = np.flatnonzero(np.isnan(flat))
+        places = places[marked(flat[places])]
         kinds = places % math.prod(entries) * 2 + (flat[places].view(np.int64) == PERHAPS_OUTSIDE)
         for kind in np.unique(kinds):
             chosen, entry = places[kinds == kind], dict(zip(axes, np.unravel_index(kind // 2, entries), strict=True))
