@@ -1,7 +1,7 @@
 """Deriving once for all parameter values: each value gets a stand-in that carries its domain's assumptions."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 
 import sympy as sp
@@ -12,7 +12,7 @@ from closedform.derive.integration.span import Span, variable_from
 from closedform.derive.terms import StandIn
 from closedform.families import Member
 from closedform.families.law import Domain
-from closedform.families.values import fresh_symbol, substituted
+from closedform.families.values import fresh_symbol, remembered, substituted
 from closedform.formula.build import replaced, unevaluated
 
 LARGEST_LITERAL = 4  # Whole and half numbers up to this stand for themselves, since they often make a formula simpler.
@@ -66,7 +66,7 @@ class Inside:
 
 
 # The same symbols come back each time, so that SymPy's own cache spares it the work that it has done on them.
-@lru_cache(maxsize=1024)
+@remembered
 def _stand_in(value: sp.Expr, facts: frozenset[tuple[str, bool]], is_share: bool) -> StandIn:
     stand_in = StandIn(str(value), **dict(facts))  # SymPy orders terms by name, so results read in the user's order.
     stand_in.value, stand_in.is_share = value, is_share

@@ -15,6 +15,7 @@ from closedform.derive.moments import Moment, stated_moments
 from closedform.derive.terms import ONE, Terms, as_gammas, formula_of, terms_of
 from closedform.derive.tidy import shortest_product, tidy
 from closedform.families import Member
+from closedform.families.values import remembered
 from closedform.formula.inert import Expectation
 
 
@@ -108,6 +109,7 @@ def log_density(p: Member, x: sp.Expr) -> sp.Expr:
     return log_of_product(p.density(x), x)
 
 
+@remembered
 def log_of_product(product: sp.Expr, x: sp.Expr) -> sp.Expr:
     pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(as_gammas(product))]
     signed, positive = sp.sift(pairs, lambda pair: _may_be_negative(pair[0], pair[1], x), binary=True)

@@ -14,6 +14,7 @@ from closedform.derive.terms import formula_of, is_natural, polynomial, terms_of
 from closedform.families import Member
 from closedform.families.family import S
 from closedform.families.law import Transform
+from closedform.families.values import remembered
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,18 @@ def _as_tilted_power(statistic: sp.Expr, t: sp.Expr, x: sp.Symbol) -> tuple[int,
 
 
 def _differentiated(transform: Transform, p: Member, order: int, s: sp.Expr) -> Moment:
-    value = _derivative(transform, p, order).xreplace({S: s})
+    value = _derivative(p.fill(transform.value), order).xreplace({S: s})
     value = value.replace(lambda f: isinstance(f, sp.hyper) and f.argument == 0, lambda f: sp.S.One)
     return Moment(value, _in_strip(transform, p, order, s), _name(transform))
 
 
-def _derivative(transform: Transform, p: Member, order: int) -> sp.Expr:
-    value = p.fill(transform.value)
-    for _ in range(order):
-        value = value._eval_derivative(S) if value.has(S) else sp.S.Zero  # `diff` spends most of its time tidying.
-        if value is None:
-            return sp.Derivative(p.fill(transform.value), S)
-    return value
+@remembered
+def _derivative(value: sp.Expr, order: int) -> sp.Expr:
+    if not order:
+        return value
+    lower = _derivative(value, order - 1)
+    slope = lower._eval_derivative(S) if lower.has(S) else sp.S.Zero  # `diff` spends most of its time tidying.
+    return sp.Derivative(value, S) if slope is None else slope
 
 
 def _in_strip(transform: Transform, p: Member, order: int, s: sp.Expr) -> sp.Basic:
@@ -113,7 +114,7 @@ def _of_wave(statistic: sp.Expr, p: Member, x: sp.Symbol) -> Iterator[Moment]:
         return
     for transform in (transform for transform in p.law().transforms if transform.statistic.is_Symbol):
         found = _differentiated(transform, p, *match)
-        shifted = _derivative(transform, p, match[0]).xreplace({S: match[1] + sp.I * line[1]})
+        shifted = _derivative(p.fill(transform.value), match[0]).xreplace({S: match[1] + sp.I * line[1]})
         part = sp.expand_complex(shifted).as_real_imag()[isinstance(wave, sp.sin)]
         if not part.has(sp.re, sp.im, sp.I, sp.arg):
             yield replace(found, value=part, finite=sp.true, valid=found.finite, source="the characteristic function")

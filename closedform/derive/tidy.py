@@ -8,6 +8,7 @@ import sympy as sp
 
 from closedform.derive.cases import in_each_case
 from closedform.derive.terms import StandIn, is_natural
+from closedform.families.values import remembered
 
 LARGEST_SHIFT = 12  # Of Γ(a + n), written as a product times Γ(a).
 MOST_TERMS = 200  # A product that would give more is not multiplied out.
@@ -23,6 +24,7 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     return in_each_case(_tidy_sum, expr)
 
 
+@remembered
 def _tidy_sum(expr: sp.Expr) -> sp.Expr:
     groups, cases = defaultdict(list), defaultdict(list)
     for term in _multiplied(expr):
@@ -51,6 +53,7 @@ def _multiplied(expr: sp.Expr) -> list[sp.Expr]:
     return [sp.Mul(*parts) for parts in product(*factors)] if sp.prod(map(len, factors)) <= MOST_TERMS else [expr]
 
 
+@remembered
 def _reduced(term: sp.Expr) -> sp.Expr:
     """One product, with its like factors merged and its functions in their simplest form."""
     exponents: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
@@ -62,6 +65,7 @@ def _reduced(term: sp.Expr) -> sp.Expr:
     return sp.Mul(*(base**exponent for base, exponent in merged.items()))
 
 
+@remembered
 def _simpler(factor: sp.Expr) -> sp.Expr:
     base, exponent = factor.as_base_exp()
     if isinstance(base, sp.log) and base.args[0].is_positive:
@@ -117,6 +121,7 @@ def _split(base: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         yield sp.expand_mul(rest) if sp.denom(rest) == 1 else rest, sp.S.One
 
 
+@remembered
 def _is_rational(factor: sp.Expr) -> bool:
     return bool(
         factor.is_Rational
@@ -133,6 +138,7 @@ def _has_whole_powers(factor: sp.Expr) -> bool:
     return all(power.exp.is_Integer for power in factor.atoms(sp.Pow))
 
 
+@remembered
 def _shortest(expr: sp.Expr) -> sp.Expr:
     if not expr.has(sp.Add) or expr.is_number or not _is_rational(expr):
         return expr

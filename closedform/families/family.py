@@ -4,13 +4,13 @@ import difflib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import sympy as sp
 
 from closedform.families.law import Domain, Law
-from closedform.families.values import exact, fresh_symbol, substituted
+from closedform.families.values import exact, fresh_symbol, remembered, substituted
 from closedform.formula.build import replaced, unevaluated
 from closedform.formula.errors import InputError
 
@@ -131,8 +131,8 @@ class Member(Distribution, listed=False):
         return other
 
     def fill(self, fact: sp.Basic | int, x: sp.Expr | int = X) -> sp.Basic:
-        values = dict(zip(self.placeholders(), self.parameters.values(), strict=True))
-        return substituted(sp.sympify(fact, strict=True), values | {X: exact(x, "The variable")})
+        values = *self.parameters.values(), exact(x, "The variable")
+        return _filled(sp.sympify(fact, strict=True), (*self.placeholders(), X), values)
 
     @property
     def relations(self) -> tuple[sp.Basic, ...]:
@@ -209,6 +209,11 @@ class Family(Member, listed=False):
         return tuple(zip(self.parameters.values(), self.domains.values(), strict=True))
 
 
+@remembered
+def _filled(fact: sp.Basic, names: tuple[sp.Symbol, ...], values: tuple[sp.Expr, ...]) -> sp.Basic:
+    return substituted(fact, dict(zip(names, values, strict=True)))
+
+
 @cache
 def _generic(kind: type[Family]) -> tuple[tuple[sp.Dummy, ...], Law]:
     # Only "real" is assumed, so that nothing is simplified in a way that fails at a boundary value.
@@ -229,7 +234,7 @@ def by_name(signature: str, names: Collection[str], values: tuple[Any, ...], giv
     return positional | given
 
 
-@lru_cache(maxsize=1024)  # A fit builds its model anew each time, and SymPy is slow to compare.
+@remembered  # A fit builds its model anew each time, and SymPy is slow to compare.
 def admitted(value: sp.Expr, domain: Domain, place: str) -> sp.Expr:
     """`value`, unless it is plainly outside the domain."""
     unreal = value.is_real is False or value.has(sp.nan, sp.zoo)

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -18,6 +19,7 @@ LARGEST_WRITTEN_OUT = 12
 # A power of numbers is left standing if it has more digits than this, for the same reason.
 LONGEST_POWER = 100
 PARAMETER_SECONDS = 5.0
+remembered = lru_cache(maxsize=4096)  # For work on formulas that a derivation asks for again and again.
 _WRITTEN_OUT = {sp.gamma, sp.loggamma, sp.polygamma, sp.digamma, sp.factorial, sp.binomial, sp.beta, sp.harmonic}
 _WRITTEN_OUT |= {sp.uppergamma, sp.lowergamma, sp.zeta, sp.RisingFactorial}
 
@@ -91,9 +93,14 @@ def _rebuilt(head: Any, args: list[sp.Basic]) -> sp.Basic:
         return unevaluated(head, args)
     if head is sp.Pow and _is_long_power(*args):
         return unevaluated(head, args)
-    if any(_is_long_power(*power.args) for arg in args for power in arg.atoms(sp.Pow)):
+    if any(map(_has_long_power, args)):
         return unevaluated(head, args)  # SymPy's products would write the power out after all.
     return head(*args)
+
+
+@remembered
+def _has_long_power(expr: sp.Basic) -> bool:
+    return (isinstance(expr, sp.Pow) and _is_long_power(*expr.args)) or any(map(_has_long_power, expr.args))
 
 
 def _is_long_power(base: sp.Expr, exponent: sp.Expr) -> bool:
