@@ -154,9 +154,10 @@ def _bounds(
     symbols: list[sp.Symbol], gaps: list[sp.Expr], apart: set[sp.Symbol]
 ) -> tuple[dict[sp.Symbol, Bounds], list[sp.Expr]]:
     """Fourier-Motzkin elimination, from the last symbol. Those in `apart` get no bound that depends on another."""
-    bounds, walls = {}, []
+    bounds: dict[sp.Symbol, Bounds] = {symbol: ([], []) for symbol in symbols}
+    walls = []
     for symbol in reversed(symbols):
-        lows, highs = bounds[symbol] = [], []
+        lows, highs = bounds[symbol]
         own, gaps = sp.sift(dict.fromkeys(gaps), lambda gap, s=symbol: gap.has(s), binary=True)
         for gap in own:
             alone = gap.free_symbols == {symbol}

@@ -6,7 +6,7 @@ import numpy as np
 
 from closedform.families import Distribution
 from closedform.numeric.hellinger.coordinates import coordinates_of, middle_and_spread
-from closedform.numeric.hellinger.differences import by_differences
+from closedform.numeric.hellinger.differences import probabilities_by_differences
 from closedform.numeric.hellinger.histogram import Array
 from closedform.numeric.hellinger.model_code import facts_of
 from closedform.numeric.hellinger.parts import Part, part_of
@@ -104,7 +104,7 @@ class CellModel:
 
     def masses(self, t: Array) -> Array:
         """The probabilities of the `single` cells with all their digits, which is slower."""
-        return sum(part.masses(np.ceil(self.edges[:-1][self.single]), t) for part in self.parts).T
+        return np.sum([part.masses(np.ceil(self.edges[:-1][self.single]), t) for part in self.parts], 0).T
 
     def exactly(self, t: Array) -> Array:
         """`of_variables`, with all its digits at large integers too."""
@@ -145,7 +145,7 @@ class CellModel:
 
     def scores(self, u: Array, moving: Array, order: int = 4) -> tuple[Array, Array, Array]:
         """q, dq/q and d2q/q in the coordinates that are `moving`, with the cells on the second axis."""
-        jets = self._generated(u) if self.differentiable else by_differences(self.at, self.at, u, moving, order)
+        jets = self._generated(u) if self.differentiable else probabilities_by_differences(self.at, u, moving, order)
         q = np.maximum(jets[0], 0)
         scores = np.where(q < VANISHING, 0, jets[1:] / q).T
         return q.T, scores[..., : self.k], scores[..., self.k :].reshape(len(u), self.cells, self.k, self.k)

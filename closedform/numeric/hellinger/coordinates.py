@@ -76,7 +76,8 @@ class Coordinate:
         if math.isinf(low) and math.isinf(high):
             return np.arcsinh((t - self.centre) / self.unit)
         with np.errstate(all="ignore"):
-            return (np.log(t - low) if math.isfinite(low) else 0) - (np.log(high - t) if math.isfinite(high) else 0)
+            above = np.log(t - low) if math.isfinite(low) else np.zeros_like(t)
+            return above - np.log(high - t) if math.isfinite(high) else above
 
 
 @dataclass(frozen=True, eq=False)

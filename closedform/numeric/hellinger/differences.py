@@ -14,6 +14,8 @@ from closedform.numeric.hellinger.histogram import Array
 # By order, in u, or in √q where the model moves faster. A first derivative keeps 12 digits, and a second 9 or 11.
 STEPS = {4: 2e-3, 6: 1e-2}
 TRIAL_STEP = 1e-9  # To measure how fast the model moves.
+SLOW = 3.0  # Up to this speed of √q in u, no measurement is needed.
+UNSEEN = 1e-30  # A probability too small to count in the speed.
 FAST = 1e3  # Above this speed the first measurement is repeated, along the directions that it found.
 
 Function = Callable[[Array], Array]
@@ -24,7 +26,20 @@ def by_differences(function: Function, probabilities: Function, u: Array, moving
 
     The model's `probabilities` set the steps. Only the coordinates that are `moving` change.
     """
-    (count, k), frame = u.shape, STEPS[order] * _frame(probabilities, u, moving)
+    return _in_frame(function, u, moving, STEPS[order] * _frame(probabilities, u, moving), order)
+
+
+def probabilities_by_differences(probabilities: Function, u: Array, moving: Array, order: int) -> Array:
+    """The same of the probabilities themselves, which show where steps along the axes are good enough."""
+    frame = np.broadcast_to(STEPS[order] / 2 * np.eye(k := u.shape[1]), (len(u), k, k))
+    jets = _in_frame(probabilities, u, moving, frame, order)
+    if (fast := ~((jets[1 : 1 + k] ** 2 / (4 * jets[0] + UNSEEN)).sum((0, 1)) < SLOW**2)).any():
+        jets[..., fast] = by_differences(probabilities, probabilities, u[fast], moving[fast], order)
+    return jets
+
+
+def _in_frame(function: Function, u: Array, moving: Array, frame: Array, order: int) -> Array:
+    count, k = u.shape
     offsets, weights = _stencil(k, order)
     values = function((u[:, None] + offsets @ frame * moving[:, None]).reshape(-1, k)).reshape(count, len(offsets), -1)
     in_frame, inverse = weights @ (values - values[:, :1]), np.linalg.inv(frame)

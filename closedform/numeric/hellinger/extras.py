@@ -41,7 +41,7 @@ def likelihood_estimates(objective: Distance, sample: Sample | None, u: Array) -
 
 
 def _underflows(p: Array, found: Minimum) -> Array:
-    return ((p > 0) & (found.q < NEAR_UNDERFLOW)).any(-1)
+    return np.asarray(((p > 0) & (found.q < NEAR_UNDERFLOW)).any(-1))
 
 
 def require_finite(model: CellModel, found: Minimum, histogram: Histogram, divergence: Divergence) -> None:
@@ -55,7 +55,7 @@ def require_finite(model: CellModel, found: Minimum, histogram: Histogram, diver
 
 
 def other_minima(objective: Distance, row: int, best: Array) -> list[tuple[list[float], float, bool]]:
-    """The parameters, distance and boundary flag of a sample's minima, but for the one with the probabilities `best`."""
+    """The parameters, distance and boundary flag of a sample's minima, but for that with the probabilities `best`."""
     if not objective.model.k:
         return []
     p, seen, others = objective.p[row], [np.sqrt(best)], []

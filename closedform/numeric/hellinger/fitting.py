@@ -74,7 +74,7 @@ class Fit:
 
     @cached_property
     def covariance(self) -> Array:
-        """The sandwich estimate, which holds under a wrong model. It is nan where `notes` say so, and without a size."""
+        """The sandwich estimate, which holds under a wrong model. It is nan where `notes` say so, and for shares."""
         n, names = np.reshape(self.histogram.n, -1), len(self.params)
         covariance = np.full((len(n), names, names), np.nan)
         varied = np.count_nonzero(self.histogram.counts, axis=-1) > 1  # One occupied cell shows nothing of the spread.
@@ -102,7 +102,7 @@ class Fit:
         minima, names = np.empty(len(self.u), object), list(self.params)
         for row, q in enumerate(self.probabilities.reshape(len(self.u), self.cell_model.cells)):
             found = extras.other_minima(self._objective, row, q)
-            minima[row] = tuple(LocalMinimum(dict(zip(names, t, strict=True)), *rest) for t, *rest in found)
+            minima[row] = tuple(LocalMinimum(dict(zip(names, t, strict=True)), d, end) for t, d, end in found)
         return minima.reshape(np.shape(self.distance))[()]
 
     @property
@@ -159,8 +159,8 @@ def _named(model: CellModel, parameters: Array, batch: tuple[int, ...]) -> dict[
 def fit(data: Data, model: Model, h: float | None = None, divergence: Any = HELLINGER) -> Fit:
     """The parameters that minimise 2[Σ_occupied (√p - √q)² + h Σ_empty q] globally, boundaries included, for h > 0.
 
-    `divergence` may instead be "kl", "chi2", a Cressie-Read power, or a formula φ(x) for Σ q φ(p/q). The weight h of the
-    empty cells is 1/2 by default, and 1 for those other divergences.
+    `divergence` may instead be "kl", "chi2", a Cressie-Read power, or a formula φ(x) for Σ q φ(p/q). The weight h of
+    the empty cells is 1/2 by default, and 1 for those other divergences.
 
     >>> fitted = fit({0: 23, 1: 7, 2: 3, 91: 1}, "Poisson")
     >>> round(fitted.params["rate"], 5), round(fitted.mle["rate"], 4)

@@ -56,7 +56,7 @@ def maximum_likelihood(model: CellModel, sample: Sample, p: Array, fitted: Array
 
 
 def _best(objective: Likelihood, net: Net, u: Array) -> tuple[Array, Array]:
-    """The coordinates and variables of the highest maximum that is reached from the points u. These are nan if none is."""
+    """The coordinates and variables of the highest maximum reached from the points u. The latter are nan if none is."""
     _, rests = searched(objective, net, np.zeros(len(u), int), u)
     t, _ = settled(objective, rests)
     values = objective.values(rests.rows, t)

@@ -16,19 +16,20 @@ from closedform.numeric.hellinger.histogram import Array
 @dataclass(frozen=True)
 class Plan:
     """Lines lie `step` apart in u, out to `extent` beyond the cells' scale. Members on a line start `stride` apart, and
-    end up within `spacing` in √q. Those whose √q agree to within `alike` count as one."""
+    end up within `spacing` in √q. Those whose √q agree to within `alike` count as one. A stretch is cut into at
+    most `pieces` at once."""
 
     extent: float
     step: float
     stride: float
     spacing: float
     alike: float
+    pieces: int
 
 
 # By the number of axes. Doubling a spread moves √q by about 0.45.
-PLANS = {1: Plan(40, 1, 1, 0.03, 1e-9), 2: Plan(7, 0.5, 4, 0.15, 0.05), 3: Plan(4, 1.2, 6, 0.3, 0.14)}
+PLANS = {1: Plan(40, 1, 1, 0.03, 1e-9, 24), 2: Plan(7, 0.5, 4, 0.15, 0.05, 5), 3: Plan(4, 1.2, 6, 0.3, 0.14, 4)}
 RANDOM_LINES = 400  # With over three axes.
-MAX_PIECES = 6  # That a stretch is cut into at once.
 NARROWEST = 1e-14  # Relative to its position, a stretch this narrow is at the resolution of doubles.
 NEAR_A_WALL = 0.05  # How closely, in u, a line is followed to where the model ends.
 SPILL = 1e-3  # The probability outside two adjacent cells, below which a member is narrower than the cells.
@@ -41,7 +42,7 @@ MAX_ENTRIES = 6_000_000  # Members times cells. A model that needs more, as one 
 def members(model: CellModel, axes: list[int]) -> tuple[Array, Array, bool]:
     """The coordinates of members that differ in these axes, their √q, and whether they cover those axes densely.
 
-    With one axis they are in order.
+    They come line by line, in order.
     """
     plan = PLANS[min(len(axes), max(PLANS))]
     inner = _sharpest(model, axes) if len(axes) > 1 else axes[0]
@@ -52,7 +53,8 @@ def members(model: CellModel, axes: list[int]) -> tuple[Array, Array, bool]:
     order = order[np.isfinite(roots.sum(-1))[order]]
     # Of members that are alike, the least extreme comes first. A sum with irregular weights tells the others apart.
     keys = np.rint(roots[order] / plan.alike) @ np.cos(np.arange(model.cells) ** 2.0 + 1)
-    kept = order[np.sort(np.unique(keys, return_index=True)[1])]
+    kept = order[np.unique(keys, return_index=True)[1]]
+    kept = kept[np.lexsort(points[kept].T[[inner, *(axis for axis in axes if axis != inner)]])]
     return points[kept], roots[kept], covered
 
 
@@ -130,7 +132,7 @@ def _pieces(
     """How many pieces to cut the stretch after each point into, if the next point is of the same run."""
     u, change = points[:, axis], np.diff(roots, axis=0)
     width, lost = np.diff(u), np.isnan(roots[:, 0])
-    pieces = np.minimum(np.ceil(np.sqrt(np.einsum("ij,ij->i", change, change)) / plan.spacing), MAX_PIECES)
+    pieces = np.minimum(np.ceil(np.sqrt(np.einsum("ij,ij->i", change, change)) / plan.spacing), plan.pieces)
     pieces = np.where(lost[1:] | lost[:-1], 2 * ((lost[1:] != lost[:-1]) & (width > NEAR_A_WALL)), pieces)
     divisible = (np.diff(runs) == 0) & (width > NARROWEST * (np.abs(u[1:]) + NARROWEST))
     if (coordinate := model.coordinates.each[axis]).integer:

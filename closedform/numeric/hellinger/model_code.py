@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Range:
-    """The range of an axis, and what it moves: see `derive.hellinger.parts.Part`. Each pair (a, b) is a line a·x + b."""
+    """The range of an axis, and what it moves: see `derive.hellinger.parts.Part`. A pair (a, b) is a line a·x + b."""
 
     low: float
     high: float

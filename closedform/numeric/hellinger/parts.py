@@ -79,8 +79,8 @@ class ClosedPart(Part):
 
     def probabilities(self, t: Array, by_tails: bool = False) -> Array:
         """`by_tails` takes every cell from the tails, which keep their digits where the logarithms in a mass cancel."""
-        own = t[self.axes]
-        return self._assembled(self._by_tails if by_tails else self._layout, lambda *at: self._values(*at, own), t)[0]
+        layout = self._by_tails if by_tails else self._layout
+        return self._assembled(layout, partial(self._values, own=t[self.axes]), t)[0]
 
     @cached_property
     def differentiable(self) -> bool:

@@ -33,7 +33,7 @@ def masses(log_density: LogDensity, low: Array, high: Array, edges: Array, discr
     for start in range(0, len(low), count):
         some = slice(start, start + count)
         cuts = _cuts(low[some, None], high[some, None] + discrete, edges[np.isfinite(edges)], discrete)
-        panels, scale = _integrated(lambda x, members, s=start: log_density(x, members + s), cuts, discrete)
+        panels, scale = _integrated(log_density, start, cuts, discrete)
         panels[:, 0] += _beyond(panels[:, 0], panels[:, 1])
         panels[:, -1] += _beyond(panels[:, -1], panels[:, -2])
         cells = np.clip(np.searchsorted(edges, cuts[:, :-1], "right") - 1, 0, len(edges) - 2)
@@ -66,14 +66,14 @@ def _beyond(last: Array, previous: Array) -> Array:
     return np.where(last > 0, np.where(last < previous, last * last / (previous - last), np.nan), 0)
 
 
-def _integrated(log_density: LogDensity, cuts: Array, discrete: bool) -> tuple[Array, Array]:
-    """The mass of each first panel, over exp(scale), and each member's scale."""
+def _integrated(log_density: LogDensity, start: int, cuts: Array, discrete: bool) -> tuple[Array, Array]:
+    """For the members from `start` on: the mass of each first panel, over exp(scale), and the scales."""
     done, scale = np.zeros(cuts[:, 1:].shape), np.full(len(cuts), -np.finfo(float).max)
     members, origins = np.nonzero(cuts[:, 1:] > cuts[:, :-1])
     left, right = cuts[members, origins], cuts[members, origins + 1]
     for _ in range(MAX_HALVINGS):
         nodes, weights = _rules(right - left, discrete)
-        logarithms, before = log_density(left[:, None] + nodes, members), scale.copy()
+        logarithms, before = log_density(left[:, None] + nodes, start + members), scale.copy()
         np.maximum.at(scale, members, logarithms.max(-1))
         done *= np.exp(before - scale)[:, None]
         moments = (weights @ np.exp(logarithms - scale[members, None])[..., None])[..., 0] * (right - left)[:, None]

@@ -20,6 +20,8 @@ MARGINS = {
 }  # By axes: how far above the floor of its basin the nearest member can be, at h ≤ 1.
 SHALLOW = 0.06  # The distance rises this much 0.17 in √q from the floor of a usual basin.
 APART = 0.2  # In √q. Members this far apart that are both low show a valley.
+NEIGHBOURS = 3  # For each axis, that a dip is lower than.
+BLOCK = 16  # Members whose neighbours are found together, when a scan first needs one of them.
 FAR_ENDS = 3
 CONFINED = 0.98
 MAX_STARTS = 24  # Dips of a dense net that are followed for one sample, best first.
@@ -69,12 +71,14 @@ class DenseNet(Net):
     def __init__(self, points: Array, roots: Array, dense: bool, integer: Array) -> None:
         super().__init__(points, roots, dense)
         self._sheets = points @ (integer * np.sqrt(np.arange(len(integer)) + 2))
+        self._shifts = np.zeros((min(NEIGHBOURS * len(integer) + 1, len(points)), len(points)), int)
+        self._known = np.zeros(len(points), bool)
 
     def starts(self, distances: Array, steepness: float, everywhere: bool) -> tuple[Array, Array]:
         flat, count, least = distances.ravel(), distances.shape[1], distances.min(-1, keepdims=True)
         margin = np.inf if everywhere else steepness * MARGINS[self.points.shape[1]]
         places = (distances <= least + margin).ravel().nonzero()[0]
-        for shift in self._neighbours:
+        for shift in self._neighbours(places % count):
             places = places[flat[places] <= flat[places + shift[places % count]]]
         if len(places) > max(len(distances), MAX_STARTS):
             places = places[best_in_each_row(places // count, flat[places], MAX_STARTS)]
@@ -99,25 +103,24 @@ class DenseNet(Net):
     def _confined(self) -> Array:
         return (self._q[:, 1:] + self._q[:, :-1]).max(-1) > CONFINED
 
-    @cached_property
-    def _neighbours(self) -> Array:
-        """For each rank, how many places after each member its neighbour of that rank is."""
-        count, roots = min(3 * self.points.shape[1], len(self.roots) - 1), self.roots.astype(np.float32)
-        places, nearest = np.arange(len(roots)), []
-        for block in np.array_split(places, len(roots) ** 2 // SCAN_ENTRIES + 1):
-            foreign = self._sheets[block, None] != self._sheets
-            found = np.argpartition(foreign - roots[block] @ roots.T, count)[:, : count + 1]
-            nearest.append(np.where(np.take_along_axis(foreign, found, 1), block[:, None], found))
-        return np.concatenate(nearest).T - places
+    def _neighbours(self, members: Array) -> Array:
+        """For each rank, how many places after each member its neighbour of that rank is: at least for these members."""
+        for block in np.unique(members[~self._known[members]] // BLOCK):
+            self._find_neighbours(np.arange(block * BLOCK, min((block + 1) * BLOCK, len(self.roots))))
+        return self._shifts
+
+    def _find_neighbours(self, block: Array) -> None:
+        count, foreign = len(self._shifts), self._sheets[block, None] != self._sheets
+        found = np.argpartition(foreign - self.roots[block] @ self.roots.T, count - 1)[:, :count]
+        self._shifts[:, block] = np.where(np.take_along_axis(foreign, found, 1), 0, found - block[:, None]).T
+        self._known[block] = True
 
 
 class Curve(DenseNet):
     """The net of a model with one parameter, in order. A quartic through five members locates the floor of a dip."""
 
-    @cached_property
-    def _neighbours(self) -> Array:
-        places = np.arange(len(self.points))
-        return np.clip(places + [[-1], [1]], 0, len(places) - 1) - places
+    def _neighbours(self, members: Array) -> Array:
+        return self._quartics[0].T[1::2]
 
     def _placed(self, distances: Array, dips: Array, low: Array) -> tuple[Array, Array]:
         rows, members = np.divmod(dips, len(self.points))
