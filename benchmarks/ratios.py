@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-BENCHMARKS = ("reference", "derivations", "kernels", "common_mean", "hellinger")
+BENCHMARKS = ("reference", "derivations", "kernels", "common_mean", "hellinger", "studies")
 
 
 def measured(name):

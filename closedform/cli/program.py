@@ -62,8 +62,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename or 'output'}: {error.strerror or error}", Exit.BAD_INPUT)
 
 
+def parsed(words: Sequence[str]) -> argparse.Namespace:
+    return _parser().parse_args([_shielded(word) for word in _with_command(words)])
+
+
 def _run(words: Sequence[str]) -> int:
-    arguments = _parser().parse_args([_shielded(word) for word in _with_command(words)])
+    arguments = parsed(words)
     refuse_overwriting(arguments)
     if "seconds" in arguments:  # A time limit is kept by a worker.
         start_worker()
