@@ -121,6 +121,20 @@ def test_rounded_values_are_cut_only_half_way_between():
     assert test.pvalue > 0.01
 
 
+@pytest.mark.parametrize(
+    "recorded",
+    [
+        lambda x: [float(f"{value:.2g}") for value in x],
+        lambda x: (x.round() * 2.54).round(1),
+        lambda x: [*x.round(), 11.234],
+    ],
+    ids=["significant digits", "converted units", "one stray value"],
+)
+def test_heaped_values_do_not_reject_a_right_model(recorded):
+    values = recorded(np.random.default_rng(0).normal(11, 2, 5000))
+    assert goodness_of_fit(values, "Normal", method="chi2").pvalue > 0.01
+
+
 def test_a_value_on_the_end_of_the_support_is_possible_and_one_beyond_it_is_not():
     values = np.random.default_rng(0).uniform(size=40)
     assert goodness_of_fit([0, *values, 1], "Uniform(0, 1)", rng=0).pvalue > 0.05

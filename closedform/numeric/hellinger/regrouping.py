@@ -18,14 +18,13 @@ from closedform.numeric.hellinger.histogram import Array, Histogram, Sample, che
 from closedform.numeric.hellinger.inputs import Data, covering, observed
 from closedform.numeric.hellinger.model_code import facts_of
 from closedform.numeric.hellinger.quantiles import Shares, quantiles, shares_under, spanning
+from closedform.numeric.hellinger.rounding import between_rounded, readable
 
 MOST_CELLS = 50  # More would add degrees of freedom, and find no departure that these miss.
 TAIL_SHARE = 0.25  # Each tail gets a cell with this share of the usual probability, where a wrong tail shows.
 FAR = 0.01  # Where a fit expects only this many observations, those that are found there get a cell of their own.
 FARTHEST = 1e-8  # But no further out than this probability, which a sum of cells still resolves.
 OCCUPIED = 0.5  # The expected count from which a cell of a planned study counts as occupied.
-OFF_LATTICE = 1e-3  # In steps. Values that were rounded are closer than this to whole steps apart.
-ROUNDING_SHARE = 0.2  # An edge is rounded to a power of ten below this share of the width of its cells.
 
 
 def counted(data: Data, edges: ArrayLike, discrete: bool) -> Histogram:
@@ -89,26 +88,8 @@ def _tidied(cuts: Array, models: Sequence[Distribution], sample: Sample | None) 
     cuts, kinds = np.unique(cuts[np.isfinite(cuts)]), {model.discrete for model in models}
     if True in kinds:
         return np.ceil(cuts) - 0.5 * (False in kinds)
-    if sample and (step := _rounding_step(sample.values)):
-        origin = sample.values[len(sample.values) // 2]
-        halves = origin + step * (np.floor((cuts - origin) / step) + 0.5)
-        return np.array([_rounded(cut, step * OFF_LATTICE) for cut in halves])
-    gaps = np.diff(np.r_[-np.inf, cuts, np.inf])
-    widths = np.min([gaps[:-1], gaps[1:], *(abs(cuts - end) for end in _support_ends(models))], 0)
-    return np.array([_rounded(cut, ROUNDING_SHARE * width) for cut, width in zip(cuts, widths, strict=True)])
-
-
-def _rounding_step(values: Array) -> float | None:
-    """The unit that distinct, ordered values were rounded to, if they were. An outlier may be off by many roundings."""
-    if len(gaps := np.diff(values)) < 2:
-        return None
-    steps = gaps / gaps.min()
-    on_lattice = np.abs(steps - steps.round()) <= np.maximum(OFF_LATTICE, steps * OFF_LATTICE**3)
-    return float(gaps.min()) if on_lattice.all() and np.median(steps) < 1 / OFF_LATTICE else None
-
-
-def _rounded(x: float, tolerance: float) -> float:
-    return round(float(x), -math.floor(math.log10(tolerance))) + 0.0 if 0 < tolerance < math.inf else x
+    between = None if sample is None else between_rounded(cuts, sample)
+    return readable(cuts, _support_ends(models)) if between is None else between
 
 
 def _support_ends(models: Sequence[Distribution]) -> Array:

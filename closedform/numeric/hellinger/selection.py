@@ -80,9 +80,11 @@ def select(
     bias = _bias(one, other, variance, statistic)
     pvalue = bounded(2 * special.ndtr(-np.maximum(np.abs(statistic) - np.abs(bias), 0)))
     preferred = np.where(pvalue < alpha, np.where(statistic < 0, "first", "second"), "undecided")
-    figures: Any = statistic, pvalue, preferred, relation, one.distance - other.distance, variance, bias
-    setting = alpha, cells, one, other, note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
-    return Selection(*map(plain, figures), *setting)
+    note = note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
+    outcome = {"statistic": statistic, "pvalue": pvalue, "preferred": preferred, "relation": relation}
+    parts = {"difference": one.distance - other.distance, "gamma_squared": variance, "bias": bias}
+    figures = {name: plain(value) for name, value in (outcome | parts).items()}
+    return Selection(**figures, alpha=alpha, cells=cells, first=one, second=other, note=note)
 
 
 def gamma_squared(population: Data, first: Model, second: Model, h: float = 0.5) -> Any:
