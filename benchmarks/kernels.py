@@ -94,7 +94,7 @@ def cases():
 def speedups(functions):
     """Their time over ours, for each size and peer."""
     found, fastest = {}, None
-    for power, runs in ((3, 50), (6, 5), (7, 1)):
+    for power, runs in ((3, 50), (6, 5), (7, 2)):
         columns = RNG.uniform(0.1, 5, (len(functions["kernel"].args), 10**power))
         functions["kernel"](*columns)  # So that the second try is compiled, and Arb's worker started.
         chosen = {name: each for name, each in functions.items() if name != "no compiler" or power == 6}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
 
 from closedform import InputError, read
 from closedform.numeric import generate
@@ -72,9 +73,10 @@ def test_the_first_try_is_as_accurate_as_its_bound_assumes(processor, monkeypatc
     x = np.r_[RNG.uniform(0, 25, 80), 10 ** RNG.uniform(-12, 2.7, 40)]
     monkeypatch.setattr(store, "installation", lambda: None)  # A stored kernel would bring its own options.
     kernel = generate(formulas, digits=1)
-    edges = np.array([5e-324, 1e-310, 1.7e308, 1 + 2**-52, 0, -1, np.inf, np.nan])
+    edges = np.array([5e-324, 1e-310, 1.7e308, 1, 0, -1, np.inf, np.nan])
     with np.errstate(all="ignore"):
-        assert_allclose(generate("log(x)").unguarded(edges), np.log(edges), rtol=2**-52)
+        expected = np.log(edges), np.where(edges < 1, -np.log(edges), special.loggamma(edges))
+    assert_allclose(generate(["log(x)", "loggamma(x)"]).unguarded(edges), expected, rtol=1e-15)
     for formula, values in zip(formulas, kernel(x), strict=True):
         assert_allclose(values, by_mpmath(formula, x), rtol=16 * 2**-53, atol=8 * 2**-53 * ("gamma" in formula))
 

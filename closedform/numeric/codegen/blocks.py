@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, reduce
 from typing import Any
 
@@ -10,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from closedform.numeric.codegen.arguments import Signature, unusable
 from closedform.numeric.codegen.marks import marked
+from closedform.numeric.codegen.threads import thread_count
 
 Array = NDArray[Any]
 
 BLOCK = 16_000  # Points at a time. Temporaries stay in the cache, and under the 128 kB that malloc recycles.
+MOST_THREADS = 4  # They take turns at the interpreter between NumPy's steps, so more would only queue.
 FEW = 128  # Arb settles points with this many arguments in all sooner than the second try can be built.
 
 
@@ -68,12 +71,15 @@ class BlockLoop:
         if (count := math.prod(batch)) <= BLOCK:
             return self._outputs(function, arrays)
         flat = [array.reshape((count, *array.shape[len(batch) :])) for array in self._whole(arrays, batch)]
-        wholes: list[Array] = []
-        for start in range(0, count, BLOCK):
+        wholes = [np.empty((count, *part.shape[1:])) for part in self._outputs(function, [each[:1] for each in flat])]
+
+        def fill(start: int) -> None:
             parts = self._outputs(function, [array[start : start + BLOCK] for array in flat])
-            wholes = wholes or [np.empty((count, *part.shape[1:])) for part in parts]
             for whole, part in zip(wholes, parts, strict=True):
                 whole[start : start + BLOCK] = part
+
+        with ThreadPoolExecutor(min(thread_count(), MOST_THREADS)) as pool:
+            list(pool.map(fill, range(0, count, BLOCK)))
         return [whole.reshape(batch + whole.shape[1:]) for whole in wholes]
 
     def _outputs(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:

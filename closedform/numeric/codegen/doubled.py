@@ -16,7 +16,7 @@ from closedform.numeric.codegen.primitives import digits_of
 
 # Relative errors in units of 2⁻⁵³. The operations are within 2⁻¹⁰², and the series within 2⁻⁹⁹.
 ARITHMETIC, SERIES = Fraction(1, 2**47), Fraction(1, 2**43)
-FLOOR = SMALLEST_NORMAL * 64  # The lower doubles of several steps can underflow.
+FLOOR = SMALLEST_NORMAL * 16  # Up to eight steps of one operation can underflow, and this allows for twice as many.
 _ROUTINES = {
     "add": pairs.pair_add,
     "mul": pairs.pair_multiply,

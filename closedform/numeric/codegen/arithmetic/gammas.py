@@ -85,7 +85,7 @@ def _log_gamma(x: Any, leading: Node, precision: _Precision) -> Any:
     small = t * precision.polynomial(t, series) + precision.where(m < 2, -log, log)
     tail = inverse * precision.polynomial(inverse * inverse, stirling_series(precision.stirling_terms))
     large = (x - HALF) * (log - 1) + (tail + (digits_of(sp.log(2 * sp.pi)) - 1) / 2)
-    return precision.where(leading > 0, precision.where(m < precision.large, small, large), math.nan)
+    return precision.where(leading < 0, math.nan, precision.where(m < precision.large, small, large))
 
 
 def _digamma(x: Any, leading: Node, precision: _Precision) -> Any:

@@ -6,6 +6,8 @@
 
 #define CHUNK 4096
 #define WORK_PER_THREAD 32768  // Points or entries. Fewer take less time than it costs to start a thread.
+#define TURNS 16  // Chunks for each thread, so that a slow one delays the end but little.
+#define PAGE 262144  // Doubles in a huge page. Threads that first touch the same one wait for each other.
 #define SIGNALS (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW)
 
 typedef int64_t second_try(const job *task, const int64_t *rows, int64_t count);
@@ -94,7 +96,7 @@ static void loop(char **data, const intptr_t *lengths, const intptr_t *steps, vo
     int64_t threads = least(least(most_threads, count/POINTS), count*entries/WORK_PER_THREAD);
     queue *q = threads > 1 ? malloc(sizeof *q) : 0;
     if (q) {
-        int64_t chunk = (CHUNK/entries + POINTS - 1)/POINTS*POINTS ?: POINTS;
+        int64_t chunk = (least(count/(threads*TURNS), PAGE)/POINTS + 1)*POINTS;
         *q = (queue){task, count, chunk, 0, 0, threads, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
         share(q, threads);
     }
