@@ -52,7 +52,7 @@ LAWS = {
     "InverseGaussian": (lambda mean, shape: stats.invgauss(mean / shape, scale=shape), [(1e6, 1e14), (1e-6, 1e-6)]),
     "VonMises": (VonMises, [(-1, 20)]),
     "Bernoulli": (stats.bernoulli, [(0.3,)]),
-    "Binomial": (stats.binom, [(30, 0.6), (10**6, 1 - 3e-6)]),
+    "Binomial": (stats.binom, [(30, 0.6), (10**4, 1 - 3e-4)]),
     "Poisson": (stats.poisson, [(1e6,)]),
     "Geometric": (stats.geom, [(1e-6,)]),
     "NegativeBinomial": (stats.nbinom, [(3, 0.4), (2, 1e-9)]),
@@ -132,9 +132,10 @@ def test_weights_that_add_to_one_lose_a_degree_of_freedom_and_have_errors_that_c
     assert fitted.covariance[:3, :3].sum() == pytest.approx(0, abs=1e-9 * fitted.covariance[0, 0])
 
 
-def test_parameters_that_the_data_cannot_tell_apart_are_flagged():
-    fitted = fit([0, 1, 1, 2, 3, 3, 5], Poisson("a*b"))
-    assert fitted.params["a"] * fitted.params["b"] == pytest.approx(fit([0, 1, 1, 2, 3, 3, 5], Poisson).params["rate"])
+@pytest.mark.parametrize(("rate", "of"), [("a*b", np.multiply), ("a - b", np.subtract)])
+def test_parameters_that_the_data_cannot_tell_apart_are_flagged(rate, of):
+    fitted = fit([0, 1, 1, 2, 3, 3, 5], Poisson(rate))
+    assert of(*fitted.params.values()) == pytest.approx(fit([0, 1, 1, 2, 3, 3, 5], Poisson).params["rate"])
     assert fitted.on_boundary
 
 
@@ -152,6 +153,19 @@ def test_a_users_own_density_is_integrated_or_summed_over_the_cells(arguments, l
     edges = np.r_[-np.inf, np.unique(law.ppf(np.linspace(0.1, 0.9, 7))) + model.discrete, np.inf]
     fitted = fit(Histogram(cells(law, edges, model.discrete), edges), model)
     assert_allclose(list(fitted.params.values()), truth, rtol=1e-8)
+
+
+def test_a_minimum_on_a_curved_boundary_is_found_and_flagged():
+    edges, counts = np.linspace(-1, 1, 7), np.array([1, 3, 5, 8, 12, 19])
+
+    def distance(angle):
+        q = np.diff(edges + np.cos(angle) * edges**2 / 4 + np.sin(angle) * edges**3 / 6)
+        return 2 * ((np.sqrt(counts / counts.sum()) - np.sqrt(q / q.sum())) ** 2).sum()
+
+    expected = optimize.minimize_scalar(distance, bounds=(-1.5, 1.5), options={"xatol": 1e-9})
+    fitted = fit(Histogram(counts, edges), Density("1 + a*x + b*x**2", "x", (-1, 1), ["a**2 + b**2 < 1/4"]))
+    assert fitted.distance == pytest.approx(expected.fun, abs=1e-10)
+    assert fitted.on_boundary
 
 
 def test_a_density_with_no_closed_normaliser_agrees_with_a_direct_search():

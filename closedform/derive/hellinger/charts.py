@@ -28,7 +28,7 @@ class Axis:
 class Chart:
     """`values` gives each parameter in the axes' symbols, and `inverse` each axis in the parameters.
 
-    `walls` are the conditions that no range expresses, such as a·b > 1: each is a formula that must not be negative.
+    `walls` are the conditions that no range expresses, such as a·b > 0: each is a formula that must not be negative.
     """
 
     axes: list[Axis] = field(default_factory=list)
@@ -76,7 +76,8 @@ def chart_of(model: Distribution) -> Chart:
         _add_axis(chart, symbol, *bounds[symbol], symbol in integers)
     chart.values |= {symbol: chart(value) for symbol, value in solved.items()}
     chart.inverse = [formula.xreplace(named) for formula in chart.inverse]
-    chart.walls = [chart(wall) for wall in walls if not wall.is_nonnegative]
+    inside = {axis.symbol: _any_value(axis) for axis in chart.axes}
+    chart.walls = [chart(wall) for wall in walls if not chart(wall).xreplace(inside).is_nonnegative]
     if any(axis.low >= axis.high for axis in chart.axes) or any(wall.is_negative for wall in chart.walls):
         raise InputError(f"In {model}, the conditions leave the parameters no range to be fitted in.")
     return chart
@@ -155,29 +156,45 @@ def _bounds(
 ) -> tuple[dict[sp.Symbol, Bounds], list[sp.Expr]]:
     """Fourier-Motzkin elimination, from the last symbol. Those in `apart` get no bound that depends on another."""
     bounds: dict[sp.Symbol, Bounds] = {symbol: ([], []) for symbol in symbols}
+    positive = {s: sp.Dummy(positive=True) for s in symbols if any((s - gap).is_nonnegative for gap in gaps)}
     walls = []
     for symbol in reversed(symbols):
         lows, highs = bounds[symbol]
         own, gaps = sp.sift(dict.fromkeys(gaps), lambda gap, s=symbol: gap.has(s), binary=True)
         for gap in own:
             alone = gap.free_symbols == {symbol}
-            if (slope := _slope(gap, symbol)) and (alone or symbol not in apart):
-                (lows if slope > 0 else highs).append(sp.expand(-gap.xreplace({symbol: 0}) / slope))
-            elif alone and (span := _span(gap, symbol)):
-                lows.append(span.inf)
-                highs.append(span.sup)
-            else:
+            found = _span(gap, symbol) if alone else None if symbol in apart else _roots(gap, symbol, positive)
+            if found is None:
                 walls.append(gap)
-        gaps += [sp.expand(high - low) for low in lows for high in highs if sp.Tuple(low, high).free_symbols]
-    return bounds, [wall for wall in walls + gaps if not wall.has(sp.oo)]
+            else:
+                lows += [found[0]] * (found[0] != -sp.oo)
+                highs += [found[1]] * (found[1] != sp.oo)
+        gaps += [_unrooted(high - low) for low in lows for high in highs if sp.Tuple(low, high).free_symbols]
+    return bounds, walls + gaps
 
 
-def _span(gap: sp.Expr, symbol: sp.Symbol) -> sp.Interval | None:
-    """Where a rational function is not negative, if that is one interval."""
-    if not gap.is_rational_function(symbol):
-        return None
-    span = sp.solveset(gap >= 0, symbol, sp.S.Reals)
-    return span if isinstance(span, sp.Interval) else None
+def _span(gap: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """Where a rational function of one symbol is not negative, if that is one interval."""
+    span = sp.solveset(gap >= 0, symbol, sp.S.Reals) if gap.is_rational_function(symbol) else None
+    return (span.inf, span.sup) if isinstance(span, sp.Interval) else None
+
+
+def _roots(gap: sp.Expr, symbol: sp.Symbol, positive: dict[sp.Symbol, sp.Dummy]) -> tuple[sp.Expr, sp.Expr] | None:
+    """The same in terms of the other symbols, for a line whose slope has a known sign, or a parabola with a top."""
+    bend, slope, rest = gap.diff(symbol, 2), gap.diff(symbol).xreplace({symbol: 0}), gap.xreplace({symbol: 0})
+    if bend == 0 and ((sign := slope.xreplace(positive)).is_positive or sign.is_negative):
+        root = sp.expand(-rest / slope)
+        return (root, sp.oo) if sign.is_positive else (-sp.oo, root)
+    if bend.is_number and bend.is_negative:
+        half = sp.sqrt(sp.expand((slope**2 - 2 * bend * rest) / bend**2))
+        return -slope / bend - half, -slope / bend + half
+    return None
+
+
+def _unrooted(gap: sp.Expr) -> sp.Expr:
+    """A square root is not negative wherever it exists."""
+    factor, rest = sp.expand(gap).as_coeff_Mul()
+    return rest.base if factor > 0 and rest.is_Pow and rest.exp == sp.S.Half else factor * rest
 
 
 def _add_axis(chart: Chart, symbol: sp.Symbol, lows: list[sp.Expr], highs: list[sp.Expr], integer: bool) -> None:

@@ -58,7 +58,7 @@ def maximum_likelihood(model: CellModel, sample: Sample, p: Array, fitted: Array
 def _best(objective: Likelihood, net: Net, u: Array) -> tuple[Array, Array]:
     """The coordinates and variables of the highest maximum reached from the points u. The latter are nan if none is."""
     _, rests = searched(objective, net, np.zeros(len(u), int), u)
-    t, _ = settled(objective, rests)
+    t, _ = settled(objective, rests, objective.model.facts.tied)
     values = objective.values(rests.rows, t)
     values = np.where(rests.converged & np.isfinite(values), values, np.inf)
     return rests.u[[values.argmin()]], t[:, [values.argmin()]] + (0 if values.min() < np.inf else np.nan)

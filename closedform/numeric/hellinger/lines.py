@@ -47,11 +47,12 @@ def members(model: CellModel, axes: list[int]) -> tuple[Array, Array, bool]:
     plan = PLANS[min(len(axes), max(PLANS))]
     inner = _sharpest(model, axes) if len(axes) > 1 else axes[0]
     bases = _bases(model, [axis for axis in axes if axis != inner], plan)
-    grid = _grid(model, inner, plan.stride, plan.extent)
+    grid = _grid(model, inner, plan.step if model.facts.walls else plan.stride, plan.extent)
     points, roots, covered = _along(model, bases, inner, grid, plan, len(axes) > 1)
-    order = np.argsort(np.abs(points).sum(-1) if len(axes) > 1 else points[:, inner], kind="stable")
+    order = np.argsort((np.abs(points) - points / 1000).sum(-1), kind="stable")
     order = order[np.isfinite(roots.sum(-1))[order]]
-    # Of members that are alike, the least extreme comes first. A sum with irregular weights tells the others apart.
+    # Of members that are alike, the least extreme is kept, and of mirror images the positive one.
+    # A sum with irregular weights tells the others apart.
     keys = np.rint(roots[order] / plan.alike) @ np.cos(np.arange(model.cells) ** 2.0 + 1)
     kept = order[np.unique(keys, return_index=True)[1]]
     kept = kept[np.lexsort(points[kept].T[[inner, *(axis for axis in axes if axis != inner)]])]

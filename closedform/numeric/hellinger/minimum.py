@@ -63,9 +63,9 @@ class Distance:
         """The least minimum of each sample, or `everywhere` all that the search reaches."""
         net, rows, u = self.starts(everywhere)
         reached, rests = searched(self, net, rows, u)
-        if everywhere and not net.dense:
+        if everywhere and not net.dense and self.model.regular:
             rests = rests.joined(reached)
-        t, on_boundary = settled(self, rests)
+        t, on_boundary = settled(self, rests, self.model.facts.tied)
         if len(rests.rows) > len(self.p) and not everywhere:
             best = best_in_each_row(rests.rows, self.values(rests.rows, t), 1)
             rests, t, on_boundary = rests.take(best), t[:, best], on_boundary[best]
@@ -109,10 +109,10 @@ def searched(objective: Objective, net: Net, rows: Array, u: Array) -> tuple[Res
     return reached, moves.along_valleys(objective, reached) if u.shape[1] > 1 else reached
 
 
-def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
+def settled(objective: Objective, rests: Rests, tied: bool) -> tuple[Array, Array]:
     """The variables of each rest, at the nearer end of a range wherever that does as well, and if it is on a boundary.
 
-    An infinite end is stood in for by the farthest value.
+    An infinite end is stood in for by the farthest value, unless the parameters are `tied` sums, which it would swamp.
     """
     coordinates = objective.coordinates
     t, loose = coordinates(rests.u)[0], (~rests.isolated).nonzero()[0]
@@ -121,7 +121,7 @@ def settled(objective: Objective, rests: Rests) -> tuple[Array, Array]:
         value = objective.values(rows, t[:, loose])
         for j, coordinate in enumerate(coordinates.each):
             trial, end = t[:, loose], np.where(rests.u[loose, j] > 0, coordinate.high, coordinate.low)
-            trial[j] = np.where(np.isfinite(end), end, far[j])
+            trial[j] = np.where(np.isfinite(end), end, trial[j] if tied else far[j])
             reached = objective.values(rows, trial)
             good = reached <= value + ROUNDING * np.maximum(np.abs(value), 1)
             t[j, loose[good]], value[good] = trial[j, good], reached[good]

@@ -55,6 +55,10 @@ class ModelFacts:
     inverse: "Kernel | None"
     walls: "Kernel | None"
 
+    @property
+    def tied(self) -> bool:
+        return self.values is not None
+
 
 @stored
 def facts_of(model: "Distribution") -> ModelFacts:

@@ -104,7 +104,7 @@ class DenseNet(Net):
         return (self._q[:, 1:] + self._q[:, :-1]).max(-1) > CONFINED
 
     def _neighbours(self, members: Array) -> Array:
-        """For each rank, how many places after each member its neighbour of that rank is: at least for these members."""
+        """For each rank, how many places after a member its neighbour of that rank is. These members have theirs."""
         for block in np.unique(members[~self._known[members]] // BLOCK):
             self._find_neighbours(np.arange(block * BLOCK, min((block + 1) * BLOCK, len(self.roots))))
         return self._shifts
