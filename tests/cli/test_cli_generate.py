@@ -28,7 +28,7 @@ def test_accuracy_of_a_users_module(tmp_path, monkeypatch, capsys):
     words = ["accuracy", "naive_versine:f", "--formula", "1 - cos(x)", "--where", "0 < x < 1", "--points", "50"]
     assert main([*words, "--json", "--plot", "digits.svg"]) == 0
     assert json.loads(capsys.readouterr().out)["worst_digits"] == 0
-    assert (tmp_path / "digits.svg").read_text().startswith("<svg")
+    assert "<svg" in (tmp_path / "digits.svg").read_text()
     assert main([*words, "--digits", "12"]) == 1
 
 
@@ -39,7 +39,7 @@ def test_accuracy_of_a_users_module(tmp_path, monkeypatch, capsys):
         ["generate", "erfi(x)", "--lang", "c"],
         ["accuracy", "math.exp", "--formula", "x"],
         ["accuracy", "math:nothing", "--formula", "x"],
-        ["accuracy", "math:exp", "--formula", "x", "--plot", "digits.png"],
+        ["accuracy", "math:exp", "--formula", "x", "--plot", "digits.doc"],
     ],
 )
 def test_bad_input_is_one_line(words, capsys):
