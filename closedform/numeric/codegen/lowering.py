@@ -153,7 +153,9 @@ class Lowering:
 
     def _unknown(self, expr: sp.Basic, name: str) -> Node:
         if undefined := [part for part in walk(expr) if isinstance(part, AppliedUndef)]:
-            raise InputError(f"No numeric code can be generated for the undefined function {undefined[0].func}.")
+            name = undefined[0].func.__name__
+            advice = " Write it out in the matrix's entries." * (name in ("det", "trace"))
+            raise InputError(f"No numeric code can be generated for the undefined function {name}.{advice}")
         self.uncoded.append(name)
         indices = [self.scope[name] for name in sorted(free_names(expr)) if name in self.scope]
         return total(indices) + node("div", 0, 0)
