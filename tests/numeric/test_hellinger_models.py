@@ -155,6 +155,12 @@ def test_a_users_own_density_is_integrated_or_summed_over_the_cells(arguments, l
     assert_allclose(list(fitted.params.values()), truth, rtol=1e-8)
 
 
+def test_a_categorical_law_is_fitted_on_the_numbers_of_its_categories():
+    fitted = fit({1: 9, 2: 42, 3: 49}, "Categorical([t**2, 2*t*(1 - t), (1 - t)**2])")
+    assert (fitted.params["t"], fitted.mle["t"], fitted.cell_model.df) == pytest.approx((0.3, 0.3, 1))
+    assert fitted.stderr["t"] == pytest.approx(np.sqrt(0.3 * 0.7 / 200))
+
+
 def test_a_minimum_on_a_curved_boundary_is_found_and_flagged():
     edges, counts = np.linspace(-1, 1, 7), np.array([1, 3, 5, 8, 12, 19])
 

@@ -142,7 +142,9 @@ class Fit:
 
 
 def _digits(value: Any, error: Any) -> int:
-    """Six, or as many as reach the third digit of the standard error."""
+    """Six, all those of a whole number, or as many as reach the third digit of the standard error."""
+    if np.all(value == np.rint(value)):
+        return 15
     with np.errstate(all="ignore"):
         needed = np.log10(np.abs(np.divide(value, error))) + 3
     return int(np.clip(np.max(needed, initial=6, where=np.isfinite(needed)), 6, 15))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from closedform.families import FAMILIES, Distribution, Family
+from closedform.families import FAMILIES, Categorical, Distribution, Family
 from closedform.formula.errors import InputError
 from closedform.numeric.codegen.store import stored
 from closedform.numeric.data import CountData, frame_counts, is_frame
@@ -26,7 +26,7 @@ from closedform.numeric.hellinger.histogram import (
 from closedform.numeric.hellinger.model_code import facts_of
 
 Data = Histogram | Sample | CountData | Mapping[Any, Any] | ArrayLike
-Model = Distribution | type[Distribution] | str
+Model = Distribution | Categorical | type[Distribution] | str
 
 
 def distribution(model: Model) -> Distribution:
@@ -34,6 +34,10 @@ def distribution(model: Model) -> Distribution:
     if isinstance(model, type) and issubclass(model, Family):
         return model()
     kind = _read(model) if isinstance(model, str) else model
+    if isinstance(kind, Categorical):
+        from closedform.derive.hellinger.categories import Categories
+
+        return Categories(kind)
     if not isinstance(kind, Distribution):
         raise InputError(
             f'A model is a distribution of one variable, such as derive.Poisson() or "Poisson", not {model!r}.'

@@ -12,7 +12,7 @@ from closedform.numeric.hellinger.descent import Objective, Rests, descend, prin
 from closedform.numeric.hellinger.histogram import Array
 from closedform.numeric.hellinger.scan import Net, SampledNet, best_in_each_row
 
-FOLLOWED = 6  # Rests of each sample from which moves are made.
+FOLLOWED = 6  # Rests of each sample from which moves are made: one fewer in each round.
 MAX_ROUNDS = 40
 PROGRESS = 1e-11  # A smaller gain, relative to the value or 1, is a tie.
 LEAPS = (-0.3, -0.01, 0.01, 0.3)  # In the u of an integer, whose neighbours may be too like it to show the way.
@@ -49,8 +49,9 @@ def along_valleys(objective: Objective, rests: Rests) -> Rests:
 
 def improved(objective: Objective, net: Net, rests: Rests) -> Rests:
     """The best few rests of each sample, after all the moves that help."""
-    rests = rests.take(_distinct_best(rests))
+    rests = rests.take(_distinct_best(rests, FOLLOWED))
     active, last = np.arange(len(rests.rows)), np.zeros_like(rests.u)
+    kept = np.ones(len(active), bool)
     for turn in range(MAX_ROUNDS):
         now = rests.take(active)
         proposals = [*_local(objective.coordinates, now, last[active]), *_redrawn(objective, net, now, turn)]
@@ -67,18 +68,19 @@ def improved(objective: Objective, net: Net, rests: Rests) -> Rests:
         last[active] = tried.u - rests.u[active]
         for column, new in zip(rests, tried, strict=True):
             column[active] = new
-        active = np.intersect1d(active, _distinct_best(rests))
+        followed = np.isin(active, np.flatnonzero(kept)[_distinct_best(rests.take(kept), max(FOLLOWED - turn, 1))])
+        kept[active[~followed]], active = False, active[followed]
         if not len(active):
-            return rests
+            break
     rests.converged[active] = False
-    return rests
+    return rests.take(kept)
 
 
-def _distinct_best(rests: Rests) -> Array:
+def _distinct_best(rests: Rests, count: int) -> Array:
     order = np.lexsort((rests.value, rests.rows))
     repeated = (np.diff(rests.rows[order]) == 0) & (np.diff(rests.value[order]) < np.sqrt(PROGRESS) / 100)
     distinct = order[np.r_[True, ~repeated]]
-    return distinct[best_in_each_row(rests.rows[distinct], rests.value[distinct], FOLLOWED)]
+    return distinct[best_in_each_row(rests.rows[distinct], rests.value[distinct], count)]
 
 
 def _tied(coordinates: Coordinates, now: Rests, tried: Rests, as_good: Array) -> Array:

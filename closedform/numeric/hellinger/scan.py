@@ -205,7 +205,8 @@ def _sampled(model: CellModel) -> SampledNet:
             points[:, axes], blocks[index, axes] = rng.choice(atoms[:, axes], count, p=_rarity(roots)), True
     points, roots = _usable(model, points, np.sqrt(model.at(points)))
     filled = np.arange(count) % len(points)
-    blocks = blocks[blocks.any(-1)] | ~blocks.any(0) if len(blocks) > 1 else np.eye(model.k, dtype=bool)
+    of_parts = len(blocks) > 1 and blocks.any()
+    blocks = blocks[blocks.any(-1)] | ~blocks.any(0) if of_parts else np.eye(model.k, dtype=bool)
     return SampledNet(points[filled], roots[filled], blocks)
 
 
