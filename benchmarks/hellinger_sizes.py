@@ -40,14 +40,14 @@ GOODNESS = (
 )
 # The name of a population, a function that samples it, the model, samples.
 RAW = (
-    ("Poisson(4)", stats.poisson(4).rvs, "Poisson", 40),
-    ("Geometric(0.05)", stats.geom(0.05).rvs, "Geometric", 40),
-    ("Exponential(1)", stats.expon().rvs, "Exponential", 40),
+    ("Poisson(4)", stats.poisson(4).rvs, "Poisson", 120),
+    ("Geometric(0.05)", stats.geom(0.05).rvs, "Geometric", 120),
+    ("Exponential(1)", stats.expon().rvs, "Exponential", 120),
     (
         "Rayleigh(1), rounded to 0.5",
         lambda *a, **k: np.round(2 * stats.rayleigh.rvs(0, 1, *a, **k)) / 2,
         "Rayleigh",
-        40,
+        120,
     ),
 )
 # The population is the mixture of the first two that is equally far from the two models.

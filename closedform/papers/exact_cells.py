@@ -57,7 +57,9 @@ class ExactCells:
             cuts = [min(max(self.mp.ceil(edge), least), greatest + 1) for edge in cuts]
             return [weight * self._sum(density, low, high - 1) if low < high else 0 for low, high in pairwise(cuts)]
         cuts = [min(max(edge, least), greatest) for edge in cuts]
-        return [weight * self._integral(density, low, high, landmarks) for low, high in pairwise(cuts)]
+        return [
+            weight * self._integral(density, low, high, landmarks, {least, greatest}) for low, high in pairwise(cuts)
+        ]
 
     def _sum(self, mass: Function, first: Real, last: Real) -> Real:
         mp = self.mp
@@ -76,25 +78,26 @@ class ExactCells:
         return ends + self._smooth_sum(mass, first + TERMS, last - TERMS)
 
     def _smooth_sum(self, mass: Function, first: Real, last: Real) -> Real:
-        integral = self._integral(mass, first, last, [])
+        integral = self._integral(mass, first, last, [], set())
         with self.mp.workdps(self.digits):
             return self.mp.sumem(mass, [first, last], integral=integral)
 
-    def _integral(self, density: Function, low: Real, high: Real, landmarks: list[Real]) -> Real:
+    def _integral(self, density: Function, low: Real, high: Real, landmarks: list[Real], poles: set[Real]) -> Real:
         """A kink or a narrow mode is usually at the value of a parameter, so the range is split there."""
         points = sorted({low, high, *(x for x in (*landmarks, self.mp.zero) if low < x < high)})
-        return self.mp.fsum(self._panel(density, *ends) for ends in pairwise(points))
+        return self.mp.fsum(self._panel(density, *ends, bool(poles & set(ends))) for ends in pairwise(points))
 
-    def _panel(self, density: Function, low: Real, high: Real) -> Real:
+    def _panel(self, density: Function, low: Real, high: Real, maybe_pole: bool) -> Real:
         mp, m = self.mp, FLATTENING
         if mp.isinf(high - low):
             end, sign = (low, 1) if mp.isinf(high) else (high, -1)
             finite = [edge for edge in self.edges if mp.isfinite(edge)] or [0]
             width = finite[-1] - finite[0] or 1
             return self._unit(lambda t: density(end + sign * width * (t**-m - 1)) * m * width * t ** (-m - 1))[0]
-        value, error = self._unit(lambda t: density(low + (high - low) * t) * (high - low), SMOOTH_DEGREE)
-        if error < mp.mpf(10) ** -self.digits:
-            return value
+        if not maybe_pole:
+            value, error = self._unit(lambda t: density(low + (high - low) * t) * (high - low), SMOOTH_DEGREE)
+            if error < mp.mpf(10) ** -self.digits:
+                return value
         return self._from_end(density, low, (high - low) / 2) + self._from_end(density, high, (low - high) / 2)
 
     def _from_end(self, density: Function, end: Real, width: Real) -> Real:

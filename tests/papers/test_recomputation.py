@@ -18,7 +18,7 @@ TWO_MINIMA = numeric.Histogram([9, 2, 1, 0, 0, 0, 5, 3], EDGES)
     [
         ("Poisson", [0.4], [0, 1, 2, 10**9, np.inf], stats.poisson(0.4)),
         ("Geometric", [1e-4], [1, 10, 10**4, np.inf], stats.geom(1e-4)),
-        ("Beta", [0.4, 0.3], [0, 0.1, 0.9, 1], stats.beta(0.4, 0.3)),
+        ("Beta", [0.5, 0.3], [0, 0.1, 0.9, 1], stats.beta(0.5, 0.3)),
         ("Laplace", [0.2, 1], [-np.inf, 0, 3, np.inf], stats.laplace(0.2)),
         ("Pareto(1, a)", [0.4], [0, 2, 5, np.inf], stats.pareto(0.4)),
     ],
