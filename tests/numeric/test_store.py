@@ -27,8 +27,6 @@ def version(monkeypatch):
 
 
 def test_a_second_process_runs_a_kernel_without_sympy_or_a_compiler_run():
-    if not keys.installation():
-        pytest.skip("the source was edited during the run")
     kernel = generate("Sum(log(1 + x[i]), (i, 1, k))")
     assert kernel([1e-20, 2e-20]) == kernel.unguarded([1e-20, 2e-20]) == pytest.approx(3e-20, rel=1e-15, abs=0)
     script = """
@@ -37,8 +35,10 @@ from closedform import numeric
 subprocess.run = None
 kernel = numeric.generate("Sum(log(1 + x[i]), (i, 1, k))")
 print(kernel([1e-20, 0]), kernel.unguarded(x=[0, 1e-30]), kernel.args, "sympy" in sys.modules)"""
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert printed == "1e-20 1e-30 ('x',) False\n"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    if not keys.installation.__wrapped__():
+        pytest.skip("the source was edited during the run")
+    assert done.stdout == "1e-20 1e-30 ('x',) False\n", done.stderr
 
 
 def test_a_result_is_made_once_for_each_subject_and_installation(version, monkeypatch, folder):
