@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _generated(name: str) -> "Kernel":
     from closedform.derive.hellinger import covariances, distances, power, variances
 
-    formula, args = {
+    formulas: dict[str, tuple[Callable[[], Any], str]] = {
         "distance": (distances.penalized_distance, "p q h"),
         "covariance": (covariances.parameter_covariance, "p R"),
         "omega": (variances.omega_squared, "p q"),
@@ -25,7 +25,8 @@ def _generated(name: str) -> "Kernel":
         "size": (power.sample_size, "beta D Omega c"),
         "all": (lambda: [variances.gamma_squared_estimate(), variances.selection_statistic()], "p q g h n"),
         "occupied": (lambda: [variances.gamma_squared(), variances.selection_statistic(False)], "p q g h n"),
-    }[name]
+    }
+    formula, args = formulas[name]
     return numeric.generate(formula(), args)
 
 
