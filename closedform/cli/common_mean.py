@@ -52,4 +52,7 @@ def _data(arguments: argparse.Namespace) -> dict[str, Any]:
         raise InputError("Give either a FILE, or --n, --mean and one of --sd and --variance.")
     if len(given.get("n", ())) == 1:  # One size serves every group.
         given["n"] = given["n"][0]
+    if len({len(values) for values in given.values() if isinstance(values, list)}) > 1:
+        counts = ", ".join(f"--{name} has {len(getattr(arguments, name))}" for name in given)
+        raise InputError(f"Give one number for each group: {counts}.")
     return given or {"samples": data_options.groups_from(arguments)}

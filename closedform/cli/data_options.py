@@ -42,8 +42,9 @@ def _add_file(parser: argparse.ArgumentParser, form: str, required: bool) -> Any
     options.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
     options.add_argument("--header", type=int, metavar="LINE", help="the line of the column titles, or 0 for none")
     options.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark, which settles 1,234")
+    options.add_argument("--hidden", choices=("keep", "skip"), help="what to do with a workbook's hidden rows")
     return options
 
 
 def _shared(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in ("layout", "column", "sheet", "header", "decimal")}
+    return {name: getattr(arguments, name) for name in ("layout", "column", "sheet", "header", "decimal", "hidden")}

@@ -14,6 +14,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 # Commas and blanks also stand inside cells, so they must explain more lines to be chosen.
 _WEIGHTS = {",": 0.5, " ": 0.25}
 _ONE_COLUMN = "\x1f"
+_PANDAS_SERIES = re.compile(r",0\n\d+,")  # The title 0, beside that of its index.
 _COMMENT = re.compile(r"^[ \t]*#(?:#* *$|[ \t]+(?!of |\d+[,;\t]).*)", re.MULTILINE)  # Not #N/A, or "# of goals".
 
 
@@ -23,8 +24,24 @@ def delimited_cells(text: str, decimal: str | None) -> tuple[Cells, str | None]:
     text = _COMMENT.sub("", text) if "#" in text else text
     if not text.strip():
         raise InputError("the file is empty.")
-    separator = _separator("\n".join(text.lstrip().split("\n", HEAD_LINES)[:HEAD_LINES]), decimal)
+    head = "\n".join(text.lstrip().split("\n", HEAD_LINES)[:HEAD_LINES])
+    separator = "," if _PANDAS_SERIES.match(head) and decimal != "comma" else _separator(head, decimal)
+    if separator and _has_row_names(head, separator):
+        text = text.replace('"', f'""{separator}"', 1)
     return _cells(text, separator or _ONE_COLUMN), separator
+
+
+def _has_row_names(head: str, separator: str) -> bool:
+    """R's write.table starts each row with its own quoted name, for which the header has no cell."""
+    if not all(line.startswith('"') for line in head.splitlines()):
+        return False
+    cells = _cells(head, separator)
+    header, rows = cells.grid[0], cells.grid[1:]
+    last = cells.kind[rows[:, -1]] > EMPTY
+    distinct = len(set(cells.words(rows[:, 0]))) == len(rows)
+    return bool(
+        distinct and last.all() and (cells.kind[header] > EMPTY).tolist() == [True] * (len(header) - 1) + [False]
+    )
 
 
 def _cells(text: str, separator: str) -> Cells:

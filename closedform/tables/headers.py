@@ -29,6 +29,7 @@ class Head:
         if self._has_numbered_titles(start) and not (above and self._known(above[-1]) and above[-1] == start - 1):
             return start, start + 1
         if not above:
+            self._refuse_zero_title()
             return None, next(row for row in range(start + 1) if row == start or self._is_data(row))
         header = self._choice(above)
         return header, header + 1
@@ -97,12 +98,29 @@ class Head:
         values = self.cells.value[self.rows[row]][kinds == NUMBER]
         if not len(below) or (values % 1 > 0).any() or len(set(values)) < len(values):
             return False
+        if row == 0 and self._is_from_pandas():
+            return True
         above_numbers = (kinds == TEXT) & (below[0] == NUMBER) & (below != TEXT)[:3].all(axis=0)
         first = self.words(row)[self.filled[row:].any(axis=0).argmax()]
         corner = len(values) > 1 and (role(first) is not None or below[0, self.filled[row].argmax() + 1] == NUMBER)
         earlier = any(self._could_be_header(one, row) and self.filled[one, kinds == NUMBER].all() for one in range(row))
         labelled = role(first) is not None and self.filled[row + 1].sum() >= self.filled[row].sum() + (not first)
         return not earlier and bool(above_numbers.any() or (corner and labelled))
+
+    def _refuse_zero_title(self) -> None:
+        first, rest = self.cells.value[self.rows[0]], self.cells.value[self.rows[1:]]
+        if first.tolist() == [0] and len(rest := rest[rest == rest]) > 2 and rest.min() > np.ptp(rest) + 1:
+            line = self._line(0)
+            raise InputError(f"the 0 at the top could be a title. Give --header {line} if so, and --header 0 if not.")
+
+    def _is_from_pandas(self) -> bool:
+        """Whether the first row is 0, 1, 2 above fractions, or 0 beside the empty corner above an index."""
+        values, index = self.cells.value[self.rows], int((~self.filled[0]).sum())
+        if not np.array_equal(values[0, index:], np.arange(values.shape[1] - index)):
+            return False
+        if index:
+            return bool(self.filled[1, :index].all() and self.filled[1:, index - 1].all())
+        return values.shape[1] > 1 and bool((values[1:] % 1 > 0).any(axis=0).all())
 
     def _choice(self, rows: list[int]) -> int:
         """Of the rows of text above the numbers, the header. The others are titles, or rows of units or bad data."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import EMPTY, NUMBER, Cells
-from closedform.numeric.data.margins import without_notes, without_repeated_header
+from closedform.numeric.data.margins import without_notes, without_repeated_header, without_side_notes
 from closedform.numeric.data.table import Table
 from closedform.numeric.data.titles import Role, plain, quoted
 from closedform.tables.delimited import SEPARATORS, delimited_cells
@@ -16,11 +16,14 @@ from closedform.tables.headers import Head
 from closedform.tables.workbooks import is_workbook, workbook_cells
 
 
-def file_rows(content: bytes, sheet: str | int | None = None, decimal: str | None = None) -> Table:
+def file_rows(
+    content: bytes, sheet: str | int | None = None, decimal: str | None = None, hidden: str | None = "keep"
+) -> Table:
     """Every row that is not empty, with no header yet."""
     if is_workbook(content):
-        cells, name = workbook_cells(content, sheet)
-        return _rows(cells, origin=(f"sheet {quoted(name)}",), row_word="row", decimal=decimal)
+        cells, name = workbook_cells(content, sheet, hidden)
+        origin = (f"sheet {quoted(name)}", *["without hidden rows"] * (hidden == "skip"))
+        return _rows(cells, origin=origin, row_word="row", decimal=decimal)
     if sheet is not None:
         raise InputError("a text file has no sheets. Leave out --sheet.")
     cells, separator = delimited_cells(decoded(content), decimal)
@@ -48,7 +51,7 @@ def titled(rows: Table, line: int | None) -> Table:
             table = replace(table, body=table.body[1:], units=head.words(start), left_out=(units,))
     if not len(table.body):
         raise InputError("there are no rows below the header.")
-    return checked(without_notes(without_repeated_header(table)))
+    return checked(without_notes(without_repeated_header(without_side_notes(table))))
 
 
 def below(rows: Table, header: int) -> Table:

@@ -16,6 +16,11 @@ from closedform.numeric.data.frame_cells import split_cells
 from closedform.numeric.data.titles import listed, quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_HIDDEN = "#HIDDEN!"
+_HIDDEN_ROW = re.compile(
+    rb'(<row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"[^>]*(?<!/)>)((?:(?!<row).)*?)</row>', re.DOTALL
+)
+_STORED_NUMBER = re.compile(rb'<c(?![^>]* t="[^n])[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>')
 _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
@@ -23,10 +28,10 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def workbook_cells(content: bytes, sheet: str | int | None) -> tuple[Cells, str]:
+def workbook_cells(content: bytes, sheet: str | int | None, hidden: str | None) -> tuple[Cells, str]:
     """The cells and name of the chosen sheet, or else of the only visible one with numbers."""
     try:
-        content = _checked_archive(content) if content.startswith(_ZIP) else content
+        content = _checked_archive(content, hidden) if content.startswith(_ZIP) else content
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = _visible(book) if sheet is None else [_named(book.sheet_names, str(sheet))]
         found = {
@@ -39,6 +44,11 @@ def workbook_cells(content: bytes, sheet: str | int | None) -> tuple[Cells, str]
     if not found:
         raise InputError(f"there are no numbers on the sheet{'s' * (len(names) > 1)} {listed(names)}.")
     ((name, cells),) = found.items()
+    if (marks := (cells.text == _HIDDEN).arg_true()).len():
+        raise InputError(
+            f"row {cells.line(marks[0])} has numbers, but is hidden or filtered out. Give --hidden skip to leave out"
+            " such rows, or --hidden keep to use them."
+        )
     return cells, name
 
 
@@ -66,8 +76,8 @@ def _cells(sheet: calamine.CalamineSheet) -> Cells | None:
     return cells if (cells.kind == NUMBER).any() else None
 
 
-def _checked_archive(content: bytes) -> bytes:
-    """The workbook with each formula that was never computed marked. What would fill the memory is refused."""
+def _checked_archive(content: bytes, hidden: str | None) -> bytes:
+    """The workbook with hidden rows, and formulas never computed, marked. What would fill the memory is refused."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
         raise InputError(f"unpacked, it is larger than the limit of {MAX_TABLE_BYTES // 2**20} MiB.")
@@ -79,9 +89,21 @@ def _checked_archive(content: bytes) -> bytes:
         for name, xml in parts.items():
             if name.startswith("xl/worksheets/"):
                 _check_extent(xml)
-                xml = _with_formulas_marked(xml, never_computed)
+                xml = _with_formulas_marked(_with_hidden_rows(xml, hidden), never_computed)
             copy.writestr(name, xml)
     return marked.getvalue()
+
+
+def _with_hidden_rows(xml: bytes, hidden: str | None) -> bytes:
+    """As they are, or emptied, or else marked: a filter may have been meant to drop them, or merely left on."""
+
+    def changed(row: re.Match[bytes]) -> bytes:
+        if hidden == "skip":
+            return row[1] + b"</row>"
+        mark = b'<c r="A%s" t="str"><v>%s</v></c><c r="B%s"><v>0</v></c>' % (row[2], _HIDDEN.encode(), row[2])
+        return row[1] + mark + b"</row>" if _STORED_NUMBER.search(row[3]) else row[0]
+
+    return _HIDDEN_ROW.sub(changed, xml) if hidden != "keep" and b' hidden="' in xml else xml
 
 
 def _with_formulas_marked(xml: bytes, never_computed: bool) -> bytes:

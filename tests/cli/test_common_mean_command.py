@@ -56,7 +56,7 @@ def test_verify(error, status, word, monkeypatch, capsys):
         (["common-mean", "--mu0", "1"], "either a FILE"),
         ([*ONE_GROUP, "--n", "1"], "Group 1 has n = 1"),
         ([*ONE_GROUP, "--mu0", "nan"], "mu0 must be finite"),
-        ([*ONE_GROUP, "--mean", "1", "2"], "the same groups"),
+        ([*ONE_GROUP, "--mean", "1", "2"], "one number for each group: --n has 1, --mean has 2"),
     ],
 )
 def test_bad_input(words, message, capsys):

@@ -218,6 +218,7 @@ GOOD = {"n": [5, 6], "mean": [0, 1], "variance": [1, 2], "mu0": 0}
         ({"samples": np.ones((2, 2, 2)), "mu0": 0}, "Group 1 must be a flat list"),
         ({"samples": [10**17 + 1, 10**17 + 40], "mu0": 0}, "cannot hold 100000000000000001 exactly"),
         (GOOD | {"mean": [0, 1e308]}, "Group 2 has a mean or a spread too near"),
+        ({"samples": {"n": [5, 6], "mean": [1, 2], "sd": [1, 2]}, "mu0": 0}, "seem to be summaries"),
         ({"samples": [], "mu0": 0}, "no samples"),
         ({"samples": "data.csv", "mu0": 0}, "list of groups"),
     ],

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from closedform import InputError
+from closedform import InputError, numeric
 from closedform.cli import data_options
 from closedform.numeric.data import frame_counts, frame_groups, is_frame
 from closedform.tables import read_counts, read_groups, workbooks
@@ -54,6 +54,15 @@ def test_sheets(book):
         read_groups(path)
     with pytest.raises(InputError, match="no sheet 'New'"):
         read_groups(path, sheet="New")
+
+
+def test_hidden_rows_need_a_choice_unless_they_have_no_numbers(book):
+    path = book(lambda sheet: sheet.set_row(2, options={"hidden": True}), Data=[*WIDE[:2], [9, 8], WIDE[2]])
+    with pytest.raises(InputError, match="row 3 has numbers, but is hidden"):
+        read_groups(path)
+    assert samples(read_groups(path, hidden="skip")) == CLEAN
+    assert samples(read_groups(path, hidden="keep"))["A"] == [1.234, 9, 1.567]
+    assert samples(read_groups(book(lambda sheet: sheet.set_row(0, options={"hidden": True}), Data=WIDE))) == CLEAN
 
 
 def test_formulas_dates_merged_cells_and_numbers_stored_as_text(book):
@@ -129,14 +138,28 @@ def test_what_pandas_keeps_in_the_index():
     assert frame_groups(pd.DataFrame(CLEAN).describe()).n.tolist() == [2, 2]
     with pytest.raises(InputError, match="rename_axis"):
         frame_counts(pd.Series([0, 0, 0, 1, 1, 2]).value_counts())
+    assert samples(frame_groups(pd.DataFrame(CLEAN).stack())) == CLEAN
+    tally = pd.Series({0: 23, 1: 7, 2: 3, 91: 1})
+    with pytest.raises(InputError, match="rename_axis"):
+        frame_counts(tally)
+    assert frame_counts(tally.rename_axis("value").rename("frequency")).values.tolist() == [0, 1, 2, 91]
+    assert frame_counts(pd.Series([6, None, 2, 9, 1, 7]).dropna()).values.tolist() == [6, 2, 9, 1, 7]
     counted = frame_counts(pd.Series([4, 2, 4, 4], name="flies").value_counts())
     assert (counted.values.tolist(), counted.frequencies.tolist()) == ([2, 4], [1, 3])
     assert frame_counts(pd.Series([4, None, 2], dtype="Int64", name="count")).values.tolist() == [4, 2]
     assert frame_counts(pd.Series([4, 0, 2, 0], name="count")[lambda x: x < 4]).values.tolist() == [0, 2, 0]
 
 
+def test_summaries_in_series_must_be_in_one_order():
+    labs = pytest.importorskip("pandas").DataFrame(LONG).groupby("lab")["lead"]
+    result = numeric.common_mean(n=labs.count(), mean=labs.mean(), sd=labs.std(), mu0=2)
+    assert result.log_bf_db == pytest.approx(numeric.common_mean(CLEAN, mu0=2).log_bf_db, abs=1e-10)
+    with pytest.raises(InputError, match="n and mean do not have the same labels"):
+        numeric.common_mean(n=labs.count(), mean=labs.mean()[::-1], sd=labs.std(), mu0=2)
+
+
 def test_an_ambiguous_frame_names_the_call_that_settles_it():
-    frame = pl.DataFrame({"g": [1, 1, 2, 2], "y": [1.5, 2.5, 3.5, 4.5]})
+    frame = pl.DataFrame({"g": [1, 2, 1, 2], "y": [1.5, 3.5, 2.5, 4.5]})
     with pytest.raises(InputError, match=r"tables\.read_groups"):
         frame_groups(frame)
     assert samples(read_groups(frame, group="g")) == {"1": [1.5, 2.5], "2": [3.5, 4.5]}

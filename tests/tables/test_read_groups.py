@@ -73,6 +73,14 @@ def each_row(text, template):
         "A,B¶NA,10.6¶10.1,10.4¶10.3,10.9¶9.8",
         "A\tB¶" + WIDE.replace(",", "\t").replace(".", ","),
         "lab,rep1,rep2,rep3¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9",
+        "lab,measurement,lead¶A,1,10.1¶A,2,10.3¶A,3,9.8¶B,1,10.6¶B,2,10.4¶B,3,10.9",
+        f"Reading,A,B¶{RUNS}",
+        f"lab,obs¶{LONG}",
+        f"A,B¶{WIDE}¶#NULL!,#NV",
+        "A,B,,,¶10.1,10.6,,Mean,10.35¶10.3,10.4,,SD,0.38¶9.8,10.9,,,",
+        '"A" "B"¶' + each_row(WIDE.replace(",", " "), '"{1}" {0}'),
+        '"lab","lead"¶' + each_row(LONG, '"{1}",{0}'),
+        ",,0¶" + each_row(LONG, "{1},{0}"),
         "lab,1,2,3¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9",
         ",x1,x2,x3,mean,sd,n¶A,10.1,10.3,9.8,10.07,0.25,3¶B,10.6,10.4,10.9,10.63,0.25,3",
     ],
@@ -87,6 +95,9 @@ def test_every_form_gives_the_clean_result(read, text):
         (f"Lab code,result¶{CODED}", {}),
         (f"site,lead¶{CODED}", {}),
         (f"run,1,2¶{RUNS}", {}),
+        (f"g,y¶{CODED}", {}),
+        (f"sample,value¶{CODED}", {}),
+        (f"0,1¶{WIDE}", {}),
         (f"g,y¶{CODED}", {"group": "G"}),
         (f"g,y¶{CODED}", {"layout": "long"}),
         (CODED, {"group": 1}),
@@ -115,7 +126,7 @@ def test_other_names_and_options(read, text, options):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"g,y¶{CODED}", "'g' repeats a few whole numbers.*--layout wide"),
+        (f"g,y¶{CODED}¶1,10.2", "'g' repeats a few whole numbers.*--layout wide"),
         (f"value,y¶{WIDE}", "not titled like the others"),
         (f"Messung,A,B¶{RUNS}", "'Messung' is not titled like"),
         (f"t,A,B¶{RUNS}", "'t' seems to number the rows"),
@@ -149,7 +160,17 @@ def test_other_names_and_options(read, text, options):
         ("k,a,b,c¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9", "--layout rows or --layout wide"),
         ("lab,mean,sd¶A,10.1,0.2¶B,10.6,0.3", "group sizes"),
         ("mean,sd¶10.1,0.2¶10.6,0.3", "group sizes"),
-        ("n,sd¶5,0.2¶6,0.3", "may not be a group"),
+        ("n,sd¶5,0.2¶6,0.3", "sizes of groups"),
+        ("n,m,v¶5,10.1,4.3¶7,10.4,6.5¶6,10.2,5.4", "'n' seems to hold the sizes"),
+        ("size,centre,spread¶5,10.1,4.3¶7,10.4,6.5", "'size' seems to hold the sizes"),
+        ("lab,n,m,s¶A,5,10.1,0.3¶B,7,10.4,0.5", "Summaries need the titles"),
+        ("lab,n,mean,sd¶A,5,10.1,0.3¶B,7,10.4,0.5¶Consensus,12,10.28,0.44", "line 4, column lab: .* sum up"),
+        ("Boston,Media,Paris¶10.1,10.6,9.5¶10.3,10.4,10.8", "'Media' is titled as a mean"),
+        ("PTB,NPL,Moy¶10.1,10.6,10.35¶10.3,10.5,10.4¶9.8,10.7,10.25", "'Moy' has the means"),
+        ("PTB (mg),NPL (mg),Room¶" + each_row(WIDE, "{0},18.{1}"), "'Room' is not titled like"),
+        (f"A,B¶{WIDE}¶10.07,10.63", "line 5 has the mean"),
+        (f"A,B¶{WIDE}¶0.252,0.252", "line 5 has the standard deviation"),
+        ("0¶10.1¶10.3¶9.8", "the 0 at the top could be a title"),
         ("lab,n,mean¶A,5,10.1¶B,6,10.6", "the spreads"),
         ("lab,n,mean,population sd¶A,5,10.1,1¶B,6,10.6,2", "the spreads"),
         ("lab,n,mean,SD (%)¶A,5,10.1,1¶B,6,10.6,2", "not in the unit"),
@@ -190,6 +211,13 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_place(read, text, messa
         "lab,result,standard error of the mean,n¶A,10.1,0.25,4¶B,10.6,0.5,16",
         "lab,n,mean,sd^2¶A,4,10.1,0.25¶B,16,10.6,4¶Pooled,20,10.5,3",
         "lab,n,xbar,s²¶A,4,10.1,0.25¶B,16,10.6,4",
+        "Row Labels,Count of lead,Average of lead,StdDev of lead¶A,4,10.1,0.5¶B,16,10.6,2¶Gesamtergebnis,20,10.5,1.8",
+        "labo;effectif;moyenne;écart-type¶A;4;10,1;0,5¶B;16;10,6;2",
+        "Group.1,x.n,x.mean,x.sd¶A,4,10.1,0.5¶B,16,10.6,2",
+        "lab,Valid N,Mean,Std. Error Mean¶A,4,10.1,0.25¶B,16,10.6,0.5",
+        "lab,observations,means,variances¶A,4,10.1,0.25¶B,16,10.6,4",
+        "lab,n,mu,sigma¶A,4,10.1,0.5¶B,16,10.6,2",
+        '"n" "mean" "sd"¶"A" 4 10.1 0.5¶"B" 16 10.6 2',
         ",A,B¶n,4,16¶mean,10.1,10.6¶sd,0.5,2",
     ],
 )
@@ -204,6 +232,8 @@ def test_summaries_under_the_titles_that_people_use(read, text):
     ("text", "options", "values"),
     [
         ("x¶1,5¶2,25", {}, [1.5, 2.25]),
+        (",0¶0,1.5¶1,2.25", {}, [1.5, 2.25]),
+        ("0¶10.1¶10.3¶9.8", {"header": 0}, [0, 10.1, 10.3, 9.8]),
         ("Lab 1¶1.5¶2.25", {}, [1.5, 2.25]),
         ("Results 2024¶mass¶1.5¶2.25", {}, [1.5, 2.25]),
         ("Mass, g¶1.5¶2.25", {}, [1.5, 2.25]),
@@ -217,6 +247,16 @@ def test_summaries_under_the_titles_that_people_use(read, text):
 )
 def test_one_column_and_its_marks(read, text, options, values):
     assert list(samples(read(text, **options)).values()) == [values]
+
+
+@pytest.mark.parametrize("titles", ["Dose 1,Dose 2,Control", "Lab 1,Lab 2,NIST", "A,B,Reference lab"])
+def test_a_group_may_be_titled_unlike_the_others(read, titles):
+    assert samples(read(f"{titles}¶" + each_row(WIDE, "{0},10.{1}")))[titles.split(",")[2]] == [10.1, 10.2, 10.3]
+
+
+def test_a_last_row_may_be_the_means_by_chance(read):
+    assert samples(read("A,B¶9.8,9.5¶10.2,10.5¶10.0,10.0¶10.0,10.0"))["A"] == [9.8, 10.2, 10, 10]
+    assert read("lab,n,mean,sd¶A,10,10.1,0.3¶B,10,10.3,0.2¶C,20,10.2,0.5").n.tolist() == [10, 10, 20]
 
 
 def test_the_reading_says_what_was_used_and_what_was_not(read):

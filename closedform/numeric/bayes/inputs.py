@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -67,9 +67,18 @@ def data_from(samples: Any, summaries: dict[str, Any], mu0: ArrayLike | None) ->
         got = ", ".join(given if samples is None else ["samples", *given]) or "neither"
         raise InputError(f"Give either samples, or n, mean and one of variance and sd. Got {got}.")
     if samples is None:
+        _check_labels(given)
         return _from_summaries(given, mu0, None)
     table = frame_groups(samples) if is_frame(samples) and not _holds_lists(samples) else samples
     return _from_table(table, mu0) if isinstance(table, GroupData) else _from_samples(samples, mu0)
+
+
+def _check_labels(given: dict[str, Any]) -> None:
+    """Summaries are matched by position, which is wrong for pandas series whose labels are in different orders."""
+    labels = {name: list(value.keys()) for name, value in given.items() if hasattr(value, "keys")}
+    for (name, these), (other, those) in combinations(labels.items(), 2):
+        if these != those and not set(these).isdisjoint(those):
+            raise InputError(f"{name} and {other} do not have the same labels in the same order. Align them first.")
 
 
 def _holds_lists(frame: Any) -> bool:
@@ -105,7 +114,10 @@ def _from_samples(samples: Any, mu0: ArrayLike) -> Data:
     _check_sizes(sizes, place)
     means, rests, roots = np.array([_summary(sample) for sample in values]).T
     place.refuse(roots == 0, means, "has no spread: every value is {}")
-    return Data(*_batched(sizes, means.astype(float), rests.astype(float), roots, mu0, place), names, values)
+    data = Data(*_batched(sizes, means.astype(float), rests.astype(float), roots, mu0, place), names, values)
+    if getattr(samples, "ndim", 1) == 2:  # Such an array is as often meant the other way round.
+        return replace(data, reading=f"Read with a group in each row: {len(sizes):,} of {sizes[0]:,.0f} values.")
+    return data
 
 
 @dataclass(frozen=True)
@@ -130,7 +142,7 @@ def _check_sizes(sizes: Array, place: _Places) -> None:
 
 def numbers(value: Any, name: str) -> Array:
     if np.ma.is_masked(value):
-        raise InputError(f"{name} has masked values: remove them first.")
+        raise InputError(f"{name} must not be masked. Remove the masked values first.")
     try:
         array = np.asarray(value)
         doubles = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
@@ -162,13 +174,15 @@ def _named(samples: Any) -> tuple[list[Any] | None, list[Any]]:
         samples = dict(iter(samples))
     names = list(samples.keys()) if hasattr(samples, "keys") else None
     groups = list(samples) if names is None else [group for _, group in samples.items()]
+    if {"n", "mean"} <= {str(name).lower() for name in names or ()}:
+        raise InputError("These seem to be summaries, not samples. Give them as n=, mean=, and variance= or sd=.")
     if not groups:
         raise InputError("There are no samples.")
     return (None, [groups]) if all(map(np.isscalar, groups)) else (names, groups)
 
 
 def _sample(group: Any, name: str) -> Array:
-    values = np.atleast_1d(numbers(group, f"{name}'s values"))
+    values = np.atleast_1d(numbers(group, f"{name}: its values"))
     if values.ndim > 1:
         raise InputError(f"{name} must be a flat list of numbers. Give a batch of data sets as summaries.")
     if (wrong := np.flatnonzero(~np.isfinite(values))).size:

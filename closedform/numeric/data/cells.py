@@ -24,7 +24,7 @@ UNCOMPUTED = "#FORMULA!"  # Stands for a formula whose value is not stored.
 _POINT, _COMMA = 1, 2
 _DECIMAL, _THOUSANDS, _DOUBTFUL = 1, 4, 16
 
-_MISSING = r"(?i)^(#?n[./]? ?a\.?|-?nan|<na>|nat|null|none|missing|[-–—]+|\.|\?)$"
+_MISSING = r"(?i)^(#?n[./]? ?a\.?|#n/?[vdb]|#null!|-?nan|<na>|nat|null|none|missing|[-–—]+|\.|\?)$"
 _DATE = r"^\d{1,4}[-/.](\d{1,2}|[A-Za-z]{3})[-/.]\d{1,4}|^\d{1,2}:\d\d"
 _BROKEN = (
     r"(?i)^[<>≤≥~≈±=(\[$€£*]*\s*[+-]?[.,]?\d|^[<>≤≥]|^#+([a-z/0]+[!?])?$|^([+-]?(inf|infinity|∞)|n\.?d\.?|bdl|lo[dq])$"

@@ -1,5 +1,7 @@
 """Which layout a table of observations has: raw values, or values or classes with their frequencies."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from closedform.formula.errors import InputError
@@ -8,6 +10,7 @@ from closedform.numeric.data.classes import spelled
 from closedform.numeric.data.frequencies import frequency_table
 from closedform.numeric.data.margins import without_statistics
 from closedform.numeric.data.results import CountData
+from closedform.numeric.data.signs import looks_tallied
 from closedform.numeric.data.table import Column, Table, names, only
 from closedform.numeric.data.titles import CODES, Role, counted, plain, quoted, role
 
@@ -36,7 +39,7 @@ def counts_in(
     ends = table.with_role(Role.LOWER) + table.with_role(Role.UPPER)
     if not values and [one.role for one in ends] == [Role.LOWER, Role.UPPER]:
         return frequency_table(table, ends, tallies)
-    others = [one for one in _candidates(table, tallies) if one.role not in (Role.SHARE, Role.DERIVED)]
+    others = _candidates(table, [tallies, *table.with_role(Role.SHARE, Role.DERIVED)])
     titled = [one for one in others if one.role is Role.VALUE]
     if values is None:
         _check_values(values := only(titled or others, "the values", "Choose with --column"))
@@ -58,9 +61,9 @@ def _has_classes(column: Column) -> bool:
     return any(map(spelled, column.cells.words(np.r_[positions[:3], positions[-3:]])))
 
 
-def _candidates(table: Table, taken: Column | None = None) -> list[Column]:
+def _candidates(table: Table, taken: Sequence[Column] = ()) -> list[Column]:
     """The columns of numbers or classes, less those that label the rows, unless there are no others."""
-    numeric = [one for one in table.columns if one is not taken and (one.is_numeric or _has_classes(one))]
+    numeric = [one for one in table.columns if one not in taken and (one.is_numeric or _has_classes(one))]
     kept = [one for one in numeric if not (one.role in CODES and any(table.titles))]
     return kept or numeric
 
@@ -110,7 +113,18 @@ def _is_listing(column: Column) -> bool:
 def _may_be_values(labels: Column, column: Column) -> bool:
     """Whether a column that was taken for labels could be what is counted: Days, unlike Day, or 0, 1, 5."""
     skips = not labels.counts_rows and column.role is Role.SIZE and 0 in labels.values[:1]
-    return _is_listing(labels) and (_is_plural(labels) or skips)
+    from_pandas = not labels.title and column.title in ("0", "count") and column.is_whole
+    return (_is_listing(labels) and (_is_plural(labels) or skips)) or (from_pandas and _is_tally(labels, column))
+
+
+def _is_tally(index: Column, column: Column) -> bool:
+    """Whether a series that was saved with its index came from value_counts or the like."""
+    if _has_classes(index):
+        return True
+    if not index.distinct == len(index.values) == len(column.values):
+        return False
+    greatest_first = (np.diff(index.values) < 0).any() and (np.diff(column.values) <= 0).all() and column.values.all()
+    return bool(greatest_first) or looks_tallied(column.values[np.argsort(index.values)])
 
 
 def _is_plural(column: Column) -> bool:

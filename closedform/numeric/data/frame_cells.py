@@ -10,6 +10,7 @@ import polars as pl
 
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import Cells, check_size
+from closedform.numeric.data.signs import looks_tallied
 from closedform.numeric.data.table import Table, named_in_errors
 
 
@@ -54,7 +55,8 @@ def _with_index(native: Any) -> Any:
         native = native.set_axis([" ".join(map(str, title)).strip() for title in native.columns], axis=1)
     if native.ndim == 1 and not any(native.index.names):
         _refuse_possible_tally(native)
-    labelled = native.index.dtype.kind == "O" and (native.ndim > 1 or native.index.has_duplicates)
+    several_levels = native.index.nlevels > 1
+    labelled = native.index.dtype.kind == "O" and (native.ndim > 1 or native.index.has_duplicates or several_levels)
     if not (labelled or any(native.index.names)):
         return native
     frame = native.to_frame(_series_title(native)) if native.ndim == 1 else native
@@ -68,14 +70,17 @@ def _series_title(series: Any) -> str:
 
 
 def _refuse_possible_tally(series: Any) -> None:
-    """value_counts of an unnamed series looks just like some rows of a column named count."""
-    if (
-        series.name in ("count", "proportion")
-        and type(series.index).__name__ != "RangeIndex"
-        and not series.isin([0]).any()
-    ):
+    """value_counts of an unnamed series, or a series made of a dict, looks just like some rows of a column."""
+    index = series.index
+    plain_rows = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
+    if plain_rows or index.dtype.kind == "M" or series.dtype.kind not in "iuf":
+        return
+    ordered = (series.sort_index() if index.dtype.kind in "iuf" else series).dropna().to_numpy(float)
+    of_values = index.is_unique and all(str(label)[:1] in "-<([0123456789" for label in index[:1])
+    counted = series.name in ("count", "proportion") and type(index).__name__ != "RangeIndex" and ordered.all()
+    if counted or (of_values and index.nlevels == 1 and looks_tallied(ordered)):
         raise InputError(
-            "its index could hold the values that were counted. If so, name it with .rename_axis('value');"
+            "its index could hold the values that were counted. If so, give .rename_axis('value').rename('frequency');"
             " if not, give .to_numpy()."
         )
 

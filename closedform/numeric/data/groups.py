@@ -7,12 +7,12 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import NUMBER
 from closedform.numeric.data.margins import without_statistics
-from closedform.numeric.data.measured import measured_columns, wide_columns
+from closedform.numeric.data.measured import group_numbers, measured_columns, wide_columns
 from closedform.numeric.data.results import GroupData
 from closedform.numeric.data.samples import long_groups, row_groups, wide_groups
-from closedform.numeric.data.summaries import SPREADS, is_summary, summary_groups
+from closedform.numeric.data.summaries import SPREADS, is_summary, size_columns, summary_groups
 from closedform.numeric.data.table import Column, Table, names, only
-from closedform.numeric.data.titles import STATISTICS, Role, quoted, role, stem
+from closedform.numeric.data.titles import STATISTICS, SUMMARY_TITLES, Role, quoted, role, stem
 
 LAYOUTS = ("long", "wide", "rows", "summary")
 _NOT_LABELS = (Role.NOTE, Role.FLAG, Role.QUANTITY, Role.VALUE, *STATISTICS)
@@ -47,7 +47,7 @@ def groups_in(
 
 def _holds_summaries(table: Table, labels: Column | None) -> bool:
     """Unless the raw values stand beside their summaries. Summaries that lack a part count, so that it is named."""
-    measured, sizes = measured_columns(table, labels), table.with_role(Role.SIZE)
+    measured, sizes = measured_columns(table, labels), size_columns(table)
     if not is_summary(table.titles):
         return bool(table.with_role(Role.MEAN) and table.with_role(*SPREADS) and not measured)
     beside = np.sum([one.filled for one in measured], axis=0)
@@ -80,6 +80,8 @@ def _labels(table: Table, chosen: list[Column], layout: str | None) -> Column | 
     named = [one for one in rest if one.role is Role.GROUP]
     others = [one for one in rest if one.role is Role.FACTOR or (one in text and one.role is not Role.INDEX)]
     others += [one for one in text if not one.title and one not in others]
+    if not (named or others or text) and (numbered := group_numbers(table, measured)):
+        return numbered
     if len(measured) > 1 and layout is None and not any(one.role is Role.VALUE for one in measured):
         return _row_labels(table, named, others + [one for one in text if one not in others], measured)
     repeats = [one for one in rest if 1 < one.distinct < len(table.body) or (one in text and not one.filled.all())]
@@ -131,11 +133,14 @@ def _are_replicates(columns: list[Column]) -> bool:
 
 def _values(table: Table, labels: Column, layout: str | None) -> list[Column]:
     measured = measured_columns(table, labels)
-    titled = [one for one in table.with_role(Role.VALUE) if one is not labels]
+    titled = [one for one in table.with_role(Role.VALUE) if one in measured]
     if layout != "long" and len(measured) > 1:
         numbered = all(one.title.isdigit() for one in measured) or not any(table.titles)
         if layout == "rows" or _are_replicates(measured) or (numbered and labels.distinct == len(table.body)):
             return measured
     if layout is None and table.with_role(Role.MEAN) and labels.distinct == len(table.body):
-        raise InputError("no column plainly holds the group sizes. Summaries need the titles n, mean, and sd.")
-    return [only(titled or measured, "the values", _VALUE)]
+        raise InputError(f"no column plainly holds the group sizes. {SUMMARY_TITLES}.")
+    if layout is None and len(measured) > 1 and table.with_role(Role.SIZE) and labels.distinct == len(table.body):
+        raise InputError(f"no column plainly holds the means. {SUMMARY_TITLES}.")
+    numeric = [one for one in table.columns if one.is_numeric and one is not labels and not one.counts_replicates]
+    return [only(titled or measured or numeric, "the values", _VALUE)]

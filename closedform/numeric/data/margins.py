@@ -1,5 +1,6 @@
 """Rows that are not data: notes below a table, totals and other statistics, and a header that is repeated."""
 
+import math
 import re
 from dataclasses import replace
 from itertools import dropwhile
@@ -8,19 +9,20 @@ import numpy as np
 
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import EMPTY, MISSING, NUMBER, TEXT
+from closedform.numeric.data.signs import BEYOND_CHANCE, far_apart, last_place, rounds_to
 from closedform.numeric.data.table import Column, Table
 from closedform.numeric.data.titles import STATISTICS, Role, listed, quoted, role
 
 MOST_NOTES = 200  # Lines below a table.
 MOST_STATISTICS = 4  # Rows at the foot, such as n, sum, mean and sd.
 SAME = 1e-9  # A sum that a spreadsheet shows is this close to ours.
-ROUNDED = 0.03  # A mean is rounded by less than this share of the range over √n.
-MOST_PLACES = 7  # A mean is told from measurements with fewer places than this by having two more.
+APART_CHANCE = 0.1  # A row that also stands apart from the others needs less proof.
 SMALL_COUNT = 100  # A last count below this can well be the sum of the others by chance.
 SENTENCE_WORDS = 4  # "Not measured" and "below detection limit" stand for values; longer text is a note.
 _NOTE = re.compile(r"(?i)[*†`]|#\s|(notes?|source|comments?|remarks?|nb|n\.b\.)\b|[^\W\d][^:]*:\s+\S|end\b|\(\d+ rows")
 _TOTAL = (
-    r"(?:sub ?)?totals?|sum|summe|gesamt|overall|pooled|combined|all(?: labs| groups| laboratories)?"
+    r"(?:sub ?)?totals?|sum|summe|overall|pooled|combined|all(?: labs| groups| laboratories)?"
+    r"|gesamt(?:ergebnis)?|insgesamt|total g[eé]n[eé]ral|totale"
     r"|mean|average|avg|median|mittelwert|moyenne"
     r"|variance|std?\.? ?dev|standard (?:deviation|error)"
 )
@@ -33,6 +35,17 @@ def without_notes(table: Table) -> Table:
     while end > max(1, len(table.body) - MOST_NOTES) and _is_note(table, end - 1):
         end -= 1
     return _ending_at(table, end, "notes")
+
+
+def without_side_notes(table: Table) -> Table:
+    """Without untitled cells to its right, past an empty column, where people put a Mean and its value."""
+    width = max((number for number, title in enumerate(table.titles, 1) if title), default=0)
+    kinds = table.cells.kind[table.body[:, width:]]
+    if not (width and kinds.size) or (kinds[:, 0] > EMPTY).any() or not (kinds == TEXT).any():
+        return table
+    header = None if table.header is None else table.header[:width]
+    left_out = (*table.left_out, f"the untitled cells to the right of column {width}")
+    return replace(table, titles=table.titles[:width], header=header, body=table.body[:, :width], left_out=left_out)
 
 
 def without_repeated_header(table: Table) -> Table:
@@ -136,20 +149,17 @@ def _refuse_unnumbered(table: Table, column: Column) -> None:
 
 
 def _refuse_unlabelled_statistics(table: Table) -> None:
-    """A row near the foot that has the sum, or the mean, of every column above it."""
+    """A row near the foot that has the sum, the mean or the standard deviation of every column above it."""
     columns = [column for column in table.columns if column.is_numeric and column.role is not Role.INDEX]
     labels = [column for column in table.columns if column not in columns and column.role is not Role.NOTE]
     for row in range(max(len(table.body) - MOST_STATISTICS, 3), len(table.body)) if columns else ():
         if any(column.kind[row] > MISSING for column in labels) or any(one.kind[row] != NUMBER for one in columns):
             continue
-        found = {_statistic_of(columns[0], row)}
-        found |= {_statistic_of(column, row) for column in columns[1:] if None not in found}
-        names = {one and one[0] for one in found}
-        if (
-            len(names) == 1
-            and None not in names
-            and (any(one and one[1] for one in found) or _stands_apart(table, row))
-        ):
+        if not (first := _statistic_of(columns[0], row)):
+            continue
+        found = [first, *(_statistic_of(column, row) or ("", 1) for column in columns[1:])]
+        names, chance = {name for name, _ in found}, math.prod(chance for _, chance in found)
+        if len(names) == 1 and (chance < BEYOND_CHANCE or (chance < APART_CHANCE and _stands_apart(table, row))):
             raise InputError(
                 f"{table.row_word} {table.cells.line(table.body[row, 0])} has the {names.pop()} of each column above"
                 " it. Remove it, or label it Total or Mean in a first column."
@@ -161,17 +171,22 @@ def _stands_apart(table: Table, row: int) -> bool:
     return _follows_gap(table, row) or bool(first.role is Role.INDEX and first.filled[:row].all() > first.filled[row])
 
 
-def _statistic_of(column: Column, row: int) -> tuple[str, bool] | None:
-    """Which statistic of the cells above this one is, and whether that is beyond chance."""
+def _statistic_of(column: Column, row: int) -> tuple[str, float] | None:
+    """Which statistic of the cells above this one is, and roughly the chance that a measurement would be."""
     count = np.count_nonzero(column.kind[:row] == NUMBER)
-    above, last = column.values[:count], column.values[count]
+    above, last = column.values[:count], column.values[count : count + 1]
     if count < 2:
         return None
-    with np.errstate(all="ignore"):
-        if abs(last - above.sum()) <= SAME * abs(last):
-            return "sum", bool(last > 2 * above.max() and not (column.is_whole and last < SMALL_COUNT))
-        error = abs(last - above.mean())
-        if (column.is_whole and last < SMALL_COUNT) or not error < ROUNDED * np.ptp(above) / np.sqrt(count):
-            return None
-        places = next((places for places in range(MOST_PLACES) if (above.round(places) == above).all()), None)
-        return "mean", bool(places is not None and last.round(places + 1) != last and error < 10.0 ** -(places + 2))
+    small_count = column.is_whole and last[0] < SMALL_COUNT
+    if abs(last[0] - above.sum()) <= SAME * abs(last[0]):
+        return "sum", 0 if last[0] > 2 * above.max() and not small_count else APART_CHANCE / 2
+    mean, sd, own = above.mean(), above.std(ddof=1), last_place(last)
+    if small_count or not (sd > 0 and (rounds_to(mean, last, own) or rounds_to(sd, last, own))):
+        return None
+    theirs = last_place(above)
+    place = min(own, theirs)
+    if rounds_to(mean, last, place):  # Nine in ten measurements would have the places that only this one has.
+        return "mean", min(place / (math.sqrt(math.tau) * sd), 1) * (place / theirs) ** count
+    return (
+        ("standard deviation", 0) if rounds_to(sd, last, place) and own < sd / 10 and far_apart(above, last) else None
+    )

@@ -8,8 +8,8 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import Array
 from closedform.numeric.data.labels import labels_in
-from closedform.numeric.data.measured import far_apart
 from closedform.numeric.data.results import GroupData
+from closedform.numeric.data.signs import far_apart
 from closedform.numeric.data.table import Column, Table, names
 from closedform.numeric.data.titles import Role, counted, listed, quoted, unit
 

@@ -9,37 +9,59 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import NUMBER, Array
 from closedform.numeric.data.results import GroupData
+from closedform.numeric.data.signs import last_place, rounds_to
 from closedform.numeric.data.table import Column, Table, only
-from closedform.numeric.data.titles import ALTERING, Role, counted, plain, quoted, role, tidy, unit
+from closedform.numeric.data.titles import ALTERING, SUMMARY_TITLES, Role, counted, plain, quoted, role, tidy, unit
 
 SPREADS = {Role.VARIANCE: "variance", Role.SD: "standard deviation", Role.SE: "standard error"}
 ROUNDING = 2  # A printed variance, sd and standard error agree within this factor, however they were rounded.
-_TITLES = "Summaries need the titles n, mean, and one of variance, sd and se"
+SAME_SD = 0.05  # The sd of all the values, found from the groups' rounded summaries, is off by less than this share.
+_ALSO_SIZES = re.compile(r"observations|measurements|samples|results|runs|obs|effectifs?|freq|frequency|\w+ n")
 
 
 def is_summary(titles: Sequence[str]) -> bool:
     """Whether these are titles of summaries, even incomplete ones. N, S and SE alone may name laboratories."""
     roles = {role(title) for title in titles}
+    if Role.MEAN in roles and roles & set(SPREADS) and sum(map(_may_be_size, titles)) == 1:
+        return True
     centre = bool(roles & {Role.MEAN, Role.VALUE}) or {"m", "sd"} <= set(map(plain, titles))
     return Role.SIZE in roles and (Role.MEAN in roles or (centre and bool(roles & set(SPREADS))))
 
 
+def size_columns(table: Table) -> list[Column]:
+    return table.with_role(Role.SIZE) or [one for one in table.columns if _may_be_size(one.title)]
+
+
+def _may_be_size(title: str) -> bool:
+    """Beside a mean and a spread. Elsewhere these titles mean other things."""
+    return bool(_ALSO_SIZES.fullmatch(plain(title)))
+
+
 def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> GroupData:
     means = table.with_role(Role.MEAN) or table.with_role(Role.VALUE)
-    mean = mean or only(means or [one for one in table.columns if plain(one.title) == "m"], "the means", _TITLES)
-    size = only(table.with_role(Role.SIZE), "the group sizes", _TITLES)
+    mean = mean or only(means or [one for one in table.columns if plain(one.title) == "m"], "the means", SUMMARY_TITLES)
+    size = only(size_columns(table), "the group sizes", SUMMARY_TITLES)
     spreads = [
-        only(found, f"the {word}s", _TITLES) for kind, word in SPREADS.items() if (found := table.with_role(kind))
+        only(found, f"the {word}s", SUMMARY_TITLES)
+        for kind, word in SPREADS.items()
+        if (found := table.with_role(kind))
     ]
-    spread = only(spreads[:1], "the spreads", _TITLES)
+    spread = only(spreads[:1], "the spreads", SUMMARY_TITLES)
     _check_units(mean, spread)
     used = [size, mean, spread]
     rows = np.any([column.filled for column in used], axis=0)
     n, centres, spreads_given = table.numbers(used, rows, labels)[rows].T
     _check_agreement(table, spreads, rows, n)
-    if labels and labels.filled.any() and not labels.filled[rows][-1] and n[-1] == n[:-1].sum():
-        place = table.place(labels.positions[rows][-1], labels)
-        raise InputError(f"{place}: this row seems to sum up the others. Label it Total, or name its group.")
+    unnamed = labels and labels.filled.any() and not labels.filled[rows][-1]
+    if (
+        len(n) > 1
+        and n[-1] == n[:-1].sum()
+        and (unnamed or _ends_with_total(n, centres, _sd(spread, spreads_given, n)))
+    ):
+        place = table.place((labels or size).positions[rows][-1], labels or size)
+        raise InputError(
+            f"{place}: this row seems to sum up the others. Label it Total, or move it up if it is a group."
+        )
     names = _names(table, labels, rows)
     skipped = len(used) * int(np.count_nonzero(~rows))
     layout = (
@@ -52,6 +74,16 @@ def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> 
     return GroupData(names, reading, skipped, n=n, mean=centres, sd=_sd(spread, spreads_given, n))
 
 
+def _ends_with_total(n: Array, means: Array, sds: Array) -> bool:
+    """Whether the last row has the mean and the standard deviation of all the values in the others."""
+    if len(n) < 3 or n.min() < 2 or not np.ptp(means):
+        return False
+    mean = np.average(means[:-1], weights=n[:-1])
+    squares = ((n - 1) * sds**2 + n * (means - mean) ** 2)[:-1].sum()
+    same_sd = abs(np.sqrt(squares / (n[-1] - 1)) - sds[-1]) < SAME_SD * sds[-1]
+    return bool(same_sd) and rounds_to(mean, means[-1], 2 * last_place(means))  # Both sides were rounded.
+
+
 def _sd(column: Column, values: Array, n: Array) -> Array:
     with np.errstate(invalid="ignore"):
         if column.role is Role.VARIANCE:
@@ -61,7 +93,9 @@ def _sd(column: Column, values: Array, n: Array) -> Array:
 
 def _check_units(mean: Column, spread: Column) -> None:
     if re.search(rf"[(\[].*\b({ALTERING}|k|n(?=[)\]]))\b", spread.title):
-        raise InputError(f"{quoted(spread.title)} may not be that of single values, with divisor n - 1. {_TITLES}.")
+        raise InputError(
+            f"{quoted(spread.title)} may not be that of single values, with divisor n - 1. {SUMMARY_TITLES}."
+        )
     relative = "%" in spread.title and "%" not in mean.title
     units = {unit(mean.title), unit(spread.title)} - {""}
     if relative or (len(units) > 1 and spread.role is not Role.VARIANCE):

@@ -55,6 +55,15 @@ class Column:
         """Whether it runs 1, 2, 3 or 0, 1, 2."""
         return len(self.values) > 1 and self.values[0] in (0, 1) and bool((np.diff(self.values) == 1).all())
 
+    @property
+    def counts_replicates(self) -> bool:
+        """Whether it runs 1, 2, 3, perhaps starting again, or 1, 1, 2, 2, 3, 3."""
+        values, steps = self.values, np.diff(self.values)
+        if len(values) < 3 or values[0] not in (0, 1) or values.max() < 2:
+            return False
+        in_step = np.ptp(np.unique(values, return_counts=True)[1]) == 0
+        return bool(((steps == 1) | ((steps < 0) & (values[1:] == values[0])) | ((steps == 0) & in_step)).all())
+
     @cached_property
     def distinct(self) -> int:
         return self.cells.text.gather(self.positions[self.filled]).n_unique()

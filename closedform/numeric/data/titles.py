@@ -9,7 +9,7 @@ from closedform.formula.limits import MAX_TABLE_COLUMNS
 
 LONGEST_TITLE = 200  # Characters that are looked at.
 # Words that make a statistic another one.
-ALTERING = r"pop\w*|rel|relative|pooled|log|geo\w*|mean|of|error|p|squared|twice|expanded|percent|pct|between"
+ALTERING = r"pop\w*|rel|relative|pooled|log|geo\w*|means?|of|error|p|square[ds]|twice|expanded|percent|pct|between"
 _QUALIFIER = rf"(?!(?:{ALTERING})\b)[^\W\d]+"
 _UNIT = r"[fpnµμumcdkMG]?(?:g|m|s|l|L|mol|M|V|A|W|J|Pa|Hz|K|N|Bq|Gy|eV|Ω)|ppm|ppb|ppt|%|°[CF]?|min|h|IU|U|units?|wt ?%"
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{_UNIT})[23²³]?(?:[/·* ].{{1,10}})?")
@@ -17,8 +17,8 @@ _UNIT_SUFFIX = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]|(?:,|\s/|\sin)\s+((?:{_UN
 
 
 def _qualified(names: str) -> str:
-    """Also with one more word, as in `sample sd` or `mean_weight`."""
-    return rf"(?:{_QUALIFIER} )?(?:{names})(?: {_QUALIFIER})?"
+    """Also with one more word, as in `sample sd` or `mean_weight`, or a pivot table's `Average of net weight`."""
+    return rf"(?:{_QUALIFIER} )?(?:{names})(?: {_QUALIFIER}| of(?: {_QUALIFIER}){{1,3}})?"
 
 
 def _numbered(names: str) -> str:
@@ -28,19 +28,22 @@ def _numbered(names: str) -> str:
 class Role(Enum):
     """Each value matches a whole title, in lower case and without its unit. The first that matches counts."""
 
-    SE = _qualified("se|sem|s e|s e m|(?:std|st|standard) ?err(?:or)?(?: of(?: the)? mean)?|standardfehler")
-    SD = "s|s ?i|sigma|σ|" + _qualified("sd|s d|std|(?:std?|standard) ?dev(?:iation)?|standardabweichung|écart type")
-    VARIANCE = "s ?i?2|sd2|sd? squared|sigma ?2|σ2|" + _qualified("var|variance|varianz|varianza")
-    MEAN = "x ?bar(?: i)?|x̄|ȳ|y ?bar|" + _qualified("mean|average|avg|mittelwert|moyenne|media|promedio")
+    SE = _qualified("se|sem|s e|s e m|(?:std|st|standard) ?err(?:or)?(?:(?: of(?: the)?)? mean)?|standardfehler")
+    SD = "s|s ?i|sigma|σ|" + _qualified(
+        "sds?|s d|std|(?:std?|standard) ?dev(?:iations?)?|standardabweichung|écart type"
+    )
+    VARIANCE = "s ?i? ?2|s2 ?i|sd2|sd? squared|sigma ?2|σ2|" + _qualified("var|variances?|varianz|varianza")
+    MEAN = "x ?bar(?: i)?|x̄|ȳ|y ?bar|mu|μ|" + _qualified("means?|average|avg|mittelwert|moyenne|media|promedio")
     SIZE = (
-        r"n ?i?|(?:sample |group )?size|nobs|reps|replicates|num|number|(?:\w+ )?counts?|anzahl"
+        r"n ?i?|(?:sample |group )?sizes?|nobs|reps|replicates|num|number|(?:\w+ )?counts?|counta? of .+|anzahl|len"
+        r"|(?:valid|sample|total) n|n (?:valid|total)"
         r"|(?:n|no|num|number|#) (?:of .+|obs\w*|rep\w*|samples|values|measurements|results)"
     )
     FREQUENCY = (
         r"f|fi|(?:observed |obs |abs |absolute )?(?:freq|frequency|frequencies)|observed(?: counts?| number)?"
         r"|occurrences|tally|häufigkeit|effectifs?|fréquence|frecuencia"
     )
-    SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|percent|percentage|share|%"
+    SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|(?:valid )?percent(?:age)?|share|%"
     DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd|\d+%"
     UNCERTAINTY = r"(?:.+ )?(?:uncertainty|unc|error|err)|±|\+/"
     GROUP = _numbered("lab|labor|laboratory|laboratorie|laboratoire|laboratorio|group|grp|gruppe|groupe|grupo")
@@ -51,7 +54,7 @@ class Role(Enum):
     QUANTITY = _numbered("analyte|measurand|quantity|parameter|element|compound|unit|einheit")
     INDEX = r"|#|i|no|nr|unnamed \d+|level \d|index level \d|.+ (?:id|no|nr|#)|" + _numbered(
         "id|index|idx|row|line|rep|repl|replicate|replication|repeat|repetition|run|trial|obs|sample|specimen|subject"
-        "|patient|case|item|seq|sequence|order|date|datum|day|week|month|year|timestamp|datetime"
+        "|vial|aliquot|bottle|patient|case|item|seq|sequence|order|date|datum|day|week|month|year|timestamp|datetime"
     )
     VALUE = (
         r"(?:measured |observed )?(?:value|result|measurement|reading|observation|response|outcome)s?|val"
@@ -60,14 +63,15 @@ class Role(Enum):
     NOTE = r"(?:note|comment|remark|flag)s?|status|bemerkung"
     FLAG = r"(?:ex|in)cluded?|omit(?:ted)?|valid|use|outlier|reject(?:ed)?"
     CONDITION = (
-        r"time|hours?|minutes?|seconds|temp|temperature|humidity|pressure|diff|difference|ratio|bias|z ?score"
-        r"|mu ?0|target|nominal|(?:reference|certified|assigned|true) value"
+        r"time|hours?|minutes?|seconds|(?:\w+ )?(?:temp|temperature|humidity|pressure)|ph|volume|dilution|blank"
+        r"|diff|difference|ratio|bias|z ?score|mu ?0|target|nominal|(?:reference|certified|assigned|true) value"
     )
     BIN = r"bins?|(?:class |bin )?(?:mid|mid ?point)|(?:class|bin) (?:centre|center|mark)"
     LOWER = r"from|(?:lower|low|left)(?: (?:bound|limit|edge|end))?|start|lo"
     UPPER = r"to|(?:upper|high|right)(?: (?:bound|limit|edge|end))?|end|hi"
 
 
+SUMMARY_TITLES = "Summaries need the titles n, mean, and one of variance, sd and se"
 STATISTICS = (Role.MEAN, Role.SIZE, Role.DERIVED, Role.UNCERTAINTY, Role.VARIANCE, Role.SD, Role.SE)
 CODES = (Role.INDEX, Role.GROUP, Role.FACTOR, Role.QUANTITY, Role.NOTE, Role.FLAG)
 
