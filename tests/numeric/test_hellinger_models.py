@@ -113,6 +113,10 @@ def test_a_support_that_ends_on_an_edge_is_exact_and_flagged():
     assert fitted.on_boundary
 
 
+def test_a_small_basin_beside_a_plateau_is_not_jumped():
+    assert fit(Histogram([0, 0, 49, 1], [4.5, 6, 7, 9, np.inf]), "Uniform").distance < 1e-12
+
+
 def test_a_mixture_of_normal_laws_comes_back_in_order_and_says_how_it_was_found():
     edges = np.r_[-np.inf, 1e6 + np.linspace(-2, 6, 13), np.inf]
     shares = 0.3 * cells(stats.norm(1e6 + 4, 0.5), edges, False) + 0.7 * cells(stats.norm(1e6, 1), edges, False)

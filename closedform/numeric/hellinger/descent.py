@@ -15,6 +15,7 @@ IDLE_STEPS = 2  # Steps in a row that gain nothing, after which a descent ends.
 STILL_MOVING = 1e-3  # Towards an interior minimum the last step is far shorter, and towards a boundary it stays near 1.
 FLAT = 1e-7  # Curvatures in u are scaled to 1, unless they are below this.
 UNFINISHED = 1e-6  # A descent that ends with more than this to gain has met a wall, a kink or noise.
+ENOUGH = 0.15  # Of the gain that its slope promised. A step that gains less may have jumped a basin, onto a plateau.
 RUNNING_OFF = 0.4, 1e-3  # A Newton step that is this long and gains this little is on its way to a boundary.
 HASTE = 3.0  # Such a step only gains one e-fold, so it is lengthened.
 AT_AN_END = 30.0  # From this u on, a bounded variable may round to the end of its range, and lose its derivatives.
@@ -89,7 +90,7 @@ def descend(objective: Objective, rows: Array, u: Array, moving: Array) -> Rests
             step = step._replace(change=kept[0], gain=kept[1], size=kept[2])
         trial = np.clip(u + step.change, -limit, limit)
         reached = objective.slopes(rows, trial, moving)
-        taken = reached[0] <= value + noise * (step.gain < UNFINISHED)
+        taken = reached[0] <= value + np.where(step.gain < UNFINISHED, noise, -ENOUGH * step.gain)
         idle = np.where((np.where(taken, value - reached[0], step.gain) > noise), 0, idle + 1)
         radius = np.where(taken, np.minimum(np.maximum(radius, 2 * step.size), WIDEST), step.size / 4)
         u = np.where(taken[:, None], trial, u)
