@@ -184,6 +184,7 @@ class InverseGaussian(Family):
             support=HALF_LINE,
             density=sqrt(shape / (2 * pi)) * exp(-shape * (x - mean) ** 2 / (2 * mean**2 * x)) / x ** (3 * half),
             cdf=(erfc(slope * (1 - x / mean)) + exp(2 * ratio) * erfc(slope * (1 + x / mean))) / 2,
+            survival=(erfc(slope * (x / mean - 1)) - exp(2 * ratio) * erfc(slope * (1 + x / mean))) / 2,
             transforms=(
                 Transform(x, exp(ratio * (1 - sqrt(1 - s / edge))), high=edge, includes_high=True),
                 Transform(log(x), mellin),
