@@ -3,6 +3,7 @@
 examples:
   closedform fit counts.csv Poisson --plot fit.png
   closedform fit counts.csv Poisson --edges 0..7 inf --h 1 --verify
+  closedform fit counts.csv Poisson --edges 0..3 inf --divergence chi2
   closedform fit counts.csv Poisson --against NegativeBinomial
   closedform fit counts.csv "Mixture([w, 1 - w], [Poisson(0), Poisson(rate)])"
   closedform fit times.xlsx "Density(x*exp(-a*x), x, [0, oo])" --column hours
@@ -25,13 +26,22 @@ NO_SAMPLE_SIZE = "The frequencies are not whole numbers, so the sample's size is
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_counts_file(parser)
     parser.add_argument("model", metavar="MODEL", help=hellinger_options.MODEL_HELP)
-    hellinger_options.add_shared(parser)
+    hellinger_options.add_shared(parser, h=None)
+    text = "to minimise and test by: hellinger (the default), or with h = 1 kl, chi2, a Cressie-Read power or a φ(x)"
+    parser.add_argument("--divergence", type=_divergence, default="hellinger", metavar="NAME", help=text)
     parser.add_argument("--against", metavar="MODEL", help="test against this larger model, not against all others")
     text = "of the p-value (default: auto, which is the bootstrap unless every expected count is large)"
     parser.add_argument("--method", choices=("auto", "chi2", "bootstrap"), default="auto", help=text)
     text = "of the bootstrap (default: 999)"
     parser.add_argument("--replications", type=number, default=999, metavar="COUNT", help=text)
     options.add_seed(parser)
+
+
+def _divergence(text: str) -> float | str:
+    try:
+        return number(text)
+    except argparse.ArgumentTypeError:
+        return text
 
 
 def run(arguments: argparse.Namespace) -> Exit:
@@ -41,7 +51,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     alpha, model = between(arguments.alpha, "--alpha", 0, 1), hellinger_options.model_from(arguments.model, arguments)
     against = arguments.against and hellinger_options.model_from(arguments.against, arguments)
     table, data = hellinger_options.data_from(arguments, model)
-    fitted = numeric.fit(data, model, arguments.h)
+    fitted = numeric.fit(data, model, arguments.h, arguments.divergence)
     test, remark = _test(arguments, data, model, against) if fitted.histogram.is_sample else (None, NO_SAMPLE_SIZE)
     if arguments.plot:
         report.save_figure(report.fit_figure(fitted), arguments.plot)
@@ -63,9 +73,8 @@ def _test(
     """The test, or why there can be none."""
     from closedform.numeric.hellinger.goodness import Untestable, goodness_of_fit
 
+    setting = {name: getattr(arguments, name) for name in ("h", "method", "replications", "divergence")}
     try:
-        return goodness_of_fit(
-            data, model, arguments.h, arguments.seed, arguments.method, arguments.replications, against
-        ), ""
+        return goodness_of_fit(data, model, rng=arguments.seed, against=against, **setting), ""
     except Untestable as error:
         return None, str(error)

@@ -18,11 +18,11 @@ MODEL_HELP = 'such as Poisson, "Binomial(10, p)" or "Density(x*exp(-a*x), x, [0,
 OF_STATUS = {"agrees": Exit.DONE, "disagrees": Exit.FAILED, "undecided": Exit.UNDECIDED}
 
 
-def add_shared(parser: argparse.ArgumentParser) -> None:
+def add_shared(parser: argparse.ArgumentParser, h: float | None = 0.5) -> None:
     add_list(
         parser, "--edges", "of your own cells [a, b), such as 0..7 inf, or 0 0.5 2 10 (default: chosen, and shown)"
     )
-    parser.add_argument("--h", type=number, default=0.5, help="the penalty on empty cells (default: 0.5)")
+    parser.add_argument("--h", type=number, default=h, help="the penalty on empty cells (default: 0.5)")
     parser.add_argument("--alpha", type=number, default=0.05, help="the level of the test (default: 0.05)")
     options.add_where(parser)
     options.add_json(parser)

@@ -11,10 +11,13 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
+import sympy as sp
+
 from closedform.families import Distribution
 from closedform.formula.errors import Undecided
 from closedform.papers.cross_checks.hellinger_references import divergence, gradient, hessian, mp
 from closedform.papers.exact_cells import ExactCells, Real
+from closedform.verify.plain_mpmath import as_function
 
 DIGITS = 30
 STEP = mp.mpf(10) ** -8  # In units of a parameter's scale. Central differences then have 14 digits or more.
@@ -36,6 +39,7 @@ class ExactFit:
     edges: Sequence[float]
     weights: Sequence[float]
     h: float
+    phi: sp.Lambda
     estimate: Sequence[float]
     scales: Sequence[float]
     interior: bool
@@ -50,7 +54,7 @@ class ExactFit:
 
     @cached_property
     def distance(self) -> Real:
-        return divergence(self.p, self.q, self.h)
+        return self._divergence(self.p, self.q)
 
     @property
     def parameters(self) -> list[Real]:
@@ -64,7 +68,7 @@ class ExactFit:
         return [scale * mp.sqrt(v / mp.fsum(self.weights)) for scale, v in zip(self.scales, variances, strict=True)]
 
     def omega_squared(self) -> Real:
-        return self._variance(gradient(lambda p: divergence(p, self.q, self.h), self.p))
+        return self._variance(gradient(lambda p: self._divergence(p, self.q), self.p))
 
     def variance_against(self, other: "ExactFit") -> Real:
         """Γ² over the occupied cells."""
@@ -76,8 +80,16 @@ class ExactFit:
         rays = product(range(len(self.estimate)), (-1, 1))
         scanned = [found for axis, sign in rays for found in self._ray(rough, axis, sign)]
         distance, point = min(scanned, default=(self.distance, self.estimate))
-        exact = divergence(self.p, self._exact(point), self.h) if distance < self.distance - LOWER else distance
+        exact = self._divergence(self.p, self._exact(point)) if distance < self.distance - LOWER else distance
         return exact if exact < self.distance - LOWER else self.distance
+
+    def _divergence(self, p: Sequence[Real], q: Sequence[Real]) -> Real:
+        return divergence(p, q, self.h, self._phi)
+
+    @cached_property
+    def _phi(self) -> Callable[[Real], Real]:
+        function, name = as_function(self.phi.expr, mp), str(self.phi.variables[0])
+        return lambda ratio: function({name: ratio})
 
     def _ray(self, rough: ExactCells, axis: int, sign: int) -> Iterator[tuple[Real, list[Real]]]:
         whole = self.model.free[axis] in {c.args[0] for c in self.model.where if not c.is_Relational}
@@ -88,7 +100,7 @@ class ExactFit:
                 return
             with suppress(Undecided):
                 q = rough(point)
-                yield divergence(self.p, q, self.h), point
+                yield self._divergence(self.p, q), point
                 if max(q[0], q[-1]) > 1 - OUT_OF_REACH:
                     return
 
@@ -116,7 +128,7 @@ class ExactFit:
         return [_expansion({point: q[i] for point, q in table.items()}, axes) for i in range(len(self.p))]
 
     def _objective(self, t: Sequence[Real]) -> Real:
-        return divergence(self.p, [cell(t) for cell in self._expansions], self.h)
+        return self._divergence(self.p, [cell(t) for cell in self._expansions])
 
     def _inverse_hessian(self, t: Sequence[Real]) -> Any:
         try:
@@ -134,7 +146,7 @@ class ExactFit:
 
     def _pull(self, share: Real, cell: Callable[[Sequence[Real]], Real]) -> Any:
         def slope(p: Sequence[Real]) -> Any:
-            return mp.matrix(gradient(lambda t: divergence(p, [cell(t)], self.h), self._minimum))
+            return mp.matrix(gradient(lambda t: self._divergence(p, [cell(t)]), self._minimum))
 
         return gradient(slope, [share])[0]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from closedform.derive.hellinger.divergences import chosen_phi
 from closedform.formula.errors import InputError, NoValue
 from closedform.formula.worker import OutOfTime, WorkerLost, isolated
 from closedform.numeric.bayes.result import CommonMean
-from closedform.numeric.hellinger.divergence import HELLINGER
 from closedform.numeric.hellinger.fitting import Fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit
 from closedform.numeric.hellinger.planning import Plan, SampleSize
@@ -121,15 +121,12 @@ def _fields(result: Result, names: str) -> dict[str, Any]:
 def _fitted(fitted: Fit) -> _Fitted:
     if np.ndim(fitted.distance):
         raise InputError("A batch cannot be recomputed. Give one sample.")
-    if fitted.divergence != HELLINGER:
-        raise InputError("Only a fit by the Hellinger distance can be recomputed.")
     histogram, estimate = fitted.histogram, finite_parameters(fitted).tolist()
     interior = 0 < len(estimate) == fitted.cell_model.k and not fitted.on_boundary and fitted.cell_model.regular
     spreads = [error * histogram.n**0.5 for error in fitted.stderr.values()]
     scales = [float(spread if spread > 0 else abs(x) or 1) for x, spread in zip(estimate, spreads, strict=True)]
-    problem = ExactFit(
-        fitted.model, histogram.edges.tolist(), histogram.counts.tolist(), fitted.h, estimate, scales, interior
-    )
+    cells = histogram.edges.tolist(), histogram.counts.tolist()
+    problem = ExactFit(fitted.model, *cells, fitted.h, chosen_phi(fitted.divergence), estimate, scales, interior)
     return _Fitted(problem, fitted.params, fitted.stderr, fitted.distance)
 
 
@@ -177,7 +174,7 @@ def _of_test(*fits: _Fitted, statistic: float, df: int, pvalue: float, method: s
     reference = 2 * n * max(distances[0] - mp.fsum(distances[1:]), 0)
     yield figure("test statistic", statistic, reference, 1, _required(*fits))
     if method == "chi2":
-        yield figure("p-value", pvalue, max(exact.chi2_tail(reference, df), SMALLEST), required=_required(*fits) - 2)
+        yield figure("p-value", pvalue, exact.chi2_tail(reference, df), SMALLEST, _required(*fits) - 2)
     elif method == "support":
         problem = fits[0].exact
         yield figure("p-value", pvalue, min(q for p, q in zip(problem.p, problem.q, strict=True) if p), SMALLEST)
@@ -198,7 +195,7 @@ def _of_selection(first: _Fitted, second: _Fitted, **stated: Any) -> Iterator[Fi
     pvalue = 2 * mp.ncdf(-max(abs(statistic) - abs(stated["bias"]), 0))
     yield figure("Γ²", stated["gamma_squared"], variance, required=required)
     yield figure("HI", stated["statistic"], statistic, 1, required)
-    yield figure("p-value", stated["pvalue"], max(pvalue, SMALLEST), required=required - 2)
+    yield figure("p-value", stated["pvalue"], pvalue, SMALLEST, required - 2)
     if stated["bias"]:
         yield "the bias of HI, which is an approximation"
 

@@ -19,7 +19,7 @@ from closedform.numeric.hellinger.quantiles import Shares, quantiles, shares_of,
 from closedform.numeric.hellinger.selection import Selection
 from closedform.report.cell_tables import rows_of
 from closedform.report.figures import BLUE, GREY, RED, new_figure, plain
-from closedform.report.fit_views import percent
+from closedform.report.fit_views import criterion, percent
 
 Curve = tuple[str, Shares]
 
@@ -39,7 +39,7 @@ def fit_figure(fitted: Fit) -> Figure:
     _require_single(fitted)
     mle = list(fitted.mle.values())
     drawable = bool(mle and np.isfinite(mle).all())
-    curves = [(_named("Hellinger", fitted.params), shares_under(fitted))]
+    curves = [(_named(criterion(fitted), fitted.params), shares_under(fitted))]
     curves += [(_named("maximum likelihood", fitted.mle), shares_of(fitted.model, mle))] * drawable
     return _against_data([fitted], curves, plain(fitted.model))
 

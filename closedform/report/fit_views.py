@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from closedform.numeric.hellinger.descriptions import description
+from closedform.numeric.hellinger.divergence import divergence_of
 from closedform.numeric.hellinger.fitting import Fit
 from closedform.numeric.hellinger.goodness import GoodnessOfFit
 from closedform.numeric.hellinger.pvalues import stated
@@ -24,9 +25,17 @@ SOURCES = {
 
 def fit_text(fitted: Fit, test: GoodnessOfFit | None = None, alpha: float = 0.05) -> str:
     """The fit of one sample with its cells, and its test at level `alpha` with the test's own."""
-    lines = [f"Fit by the penalized Hellinger distance, h = {fitted.h:g}{_size(fitted)}", *_estimates(fitted, mle=True)]
+    lines = [f"Fit by the {criterion(fitted)}, h = {fitted.h:g}{_size(fitted)}", *_estimates(fitted, mle=True)]
     lines += [*_other_minima(fitted), "", *cell_table([fitted], "observed", "expected")]
     return "\n".join([*lines, *(_test_lines(test, fitted, alpha) if test else ())])
+
+
+def criterion(fitted: Fit) -> str:
+    """What the fit minimises."""
+    if divergence_of(fitted.divergence).is_hellinger:
+        return "penalized Hellinger distance"
+    given = fitted.divergence
+    return f"Cressie-Read divergence of power {given:g}" if isinstance(given, float | int) else f"divergence {given}"
 
 
 def _size(fitted: Fit) -> str:
@@ -122,6 +131,7 @@ def estimate_data(fitted: Fit) -> dict[str, Any]:
     cells["expected"] = fitted.probabilities * np.asarray(histogram.n)[..., None]
     names = "h", "params", "stderr", "distance", "on_boundary", "notes"
     model = {"model": str(fitted.model), "parameterisation": description(fitted.model), "n": histogram.n}
+    model["divergence"] = str(fitted.divergence)
     return strict(model | {name: getattr(fitted, name) for name in names} | {"cells": cells})
 
 

@@ -47,6 +47,12 @@ def test_the_seed_settles_the_bootstrap(run):
     assert one["goodness_of_fit"]["pvalue"] != other["goodness_of_fit"]["pvalue"]
 
 
+def test_another_divergence_is_fitted_tested_and_verified(run, saved):
+    found = run("fit", saved([0, 1, 1, 2, 2, 2, 3, 5]), "Poisson", "--divergence", "kl", "--verify", "--json")
+    assert (found["params"]["rate"], found["h"], found["goodness_of_fit"]["fit"]["h"]) == (pytest.approx(2), 1, 1)
+    assert found["verification"]["status"] == "agrees"
+
+
 def test_given_cells_lose_no_value(run):
     cells = run("fit", COUNTS, "Poisson", "--edges", "1..3", "--json")["cells"]
     assert (cells["edges"], cells["observed"]) == ([None, 1, 2, 3, None], [23, 7, 3, 1])

@@ -48,7 +48,7 @@ def test_known_tests(case):
     for name, known in case["fits"].items():
         test = goodness_of_fit(data, MODELS[name], case["h"], method="chi2")
         assert (test.statistic, test.df) == (close_to(known["statistic_2nD"]), known["df"])
-        assert test.pvalue == close_to(max(float(known["chi2_p_value"]), np.finfo(float).tiny))
+        assert test.pvalue == close_to(known["chi2_p_value"])
     for name, known in case["poisson_vs"].items():
         for cells, key in (("all", "all_cells"), ("occupied", "occupied")):
             choice = select(data, Poisson(), MODELS[name], case["h"], cells=cells)
@@ -149,11 +149,21 @@ def test_a_frequency_table_is_tested_as_its_raw_values_are():
     assert one.fit.params["rate"] == pytest.approx(0.38287, abs=0.02)
 
 
-def test_a_tail_that_underflows_is_a_bound_and_not_zero():
+def test_a_tail_that_underflows_is_zero_and_printed_as_a_bound():
     data = Histogram(SAMPLE.counts * 10**6, EDGES)
     for result in (goodness_of_fit(data, Geometric(start=0)), select(data, Poisson(), Geometric(start=0))):
-        assert 0 < result.pvalue < 1e-300
-        assert "p ≤" in repr(result)
+        assert result.pvalue == 0
+        assert "p ≤ 1e-300" in repr(result)
+    assert "p = 0 " in repr(goodness_of_fit(data, Geometric()))
+
+
+@pytest.mark.parametrize(("divergence", "order"), [("kl", 0), ("chi2", 1)])
+def test_other_divergences_give_the_classical_statistics(divergence, order):
+    test = goodness_of_fit(SAMPLE, Poisson(), method="chi2", divergence=divergence)
+    known = stats.power_divergence(SAMPLE.counts, 50 * test.fit.probabilities, ddof=1, lambda_=order)
+    assert (test.statistic, test.pvalue) == pytest.approx((known.statistic, known.pvalue), rel=1e-10)
+    resampled = goodness_of_fit(SAMPLE, Poisson(), rng=0, divergence=divergence)
+    assert (resampled.method, resampled.pvalue) == ("bootstrap", pytest.approx(known.pvalue, abs=0.03))
 
 
 def test_a_model_is_tested_against_a_larger_one():

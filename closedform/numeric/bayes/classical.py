@@ -8,8 +8,7 @@ from scipy import special
 
 from closedform.numeric.bayes import kernels
 from closedform.numeric.bayes.groups import Array, Groups
-from closedform.numeric.bayes.tails import log_chi2_tail, log_t_tails
-from closedform.numeric.hellinger.pvalues import bounded
+from closedform.numeric.bayes.tails import bounded, log_chi2_tail, log_t_tails
 
 PLAIN_CONFLICT = 0.01  # The p-value below which the groups plainly do not share a mean.
 MOST_STARTS = 16  # Of the groups' means, spread by rank, from which the most agreeable μ is sought.

@@ -15,7 +15,7 @@ from closedform.numeric.bayes.classical import PLAIN_CONFLICT, Classical, statis
 from closedform.numeric.bayes.groups import Array, Groups
 from closedform.numeric.bayes.inputs import Data, numbers
 from closedform.numeric.bayes.integrals import log_bayes_factors
-from closedform.numeric.hellinger.pvalues import bounded
+from closedform.numeric.bayes.tails import bounded
 
 SIDES = {"two-sided": 0, "greater": 1, "less": -1}
 

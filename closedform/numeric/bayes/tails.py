@@ -11,6 +11,11 @@ SMALLEST = 1e-250  # Below this, SciPy's tails may have lost digits to underflow
 _NODES, _WEIGHTS = laguerre.laggauss(12)
 
 
+def bounded(probability: Array) -> Array:
+    """Never a false 0."""
+    return np.maximum(probability, np.finfo(float).tiny)
+
+
 def log_t_tails(t: Array, df: Array) -> Array:
     """log P(|T| > |t|) for Student's T.
 

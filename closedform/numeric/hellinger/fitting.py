@@ -170,8 +170,12 @@ def fit(data: Data, model: Model, h: float | None = None, divergence: Any = HELL
     """
     model = distribution(model)
     data = observed(data, model.discrete)
-    h = (PENALTY if divergence_of(divergence).is_hellinger else 1.0) if h is None else h
-    return fit_on(covering(data, model), model, h, divergence, data if isinstance(data, Sample) else None)
+    sample = data if isinstance(data, Sample) else None
+    return fit_on(covering(data, model), model, penalty(h, divergence), divergence, sample)
+
+
+def penalty(h: float | None, divergence: Any) -> float:
+    return (PENALTY if divergence_of(divergence).is_hellinger else 1.0) if h is None else h
 
 
 def fit_on(

@@ -8,10 +8,11 @@ from scipy import special
 
 from closedform.formula.errors import InputError
 from closedform.numeric.hellinger.bootstrap import bootstrap_pvalues, checked_replications, generator
-from closedform.numeric.hellinger.fitting import Fit, fit_on, plain
+from closedform.numeric.hellinger.divergence import HELLINGER
+from closedform.numeric.hellinger.fitting import Fit, fit_on, penalty, plain
 from closedform.numeric.hellinger.histogram import Array, Histogram, shown
 from closedform.numeric.hellinger.inputs import Data, Model, distribution, one_of, require_sample
-from closedform.numeric.hellinger.pvalues import SMALLEST, bounded, stated
+from closedform.numeric.hellinger.pvalues import SMALLEST, stated
 from closedform.numeric.hellinger.regrouping import fits_to_test
 
 METHODS = "auto", "chi2", "bootstrap"
@@ -44,7 +45,7 @@ class GoodnessOfFit:
     @property
     def summary(self) -> str:
         methods = np.unique(self.method).tolist()
-        least = 1 / (1 + self.replications) if methods == ["bootstrap"] else SMALLEST
+        least = {"chi2": SMALLEST, "bootstrap": 1 / (1 + self.replications)}.get("".join(methods), 0)
         name = "2n(D − D′)" if self.alternative else "2nD"
         return (
             f"{name} = {shown(self.statistic)}, df = {self.df}, {stated(self.pvalue, least)} (by {', '.join(methods)})"
@@ -57,16 +58,18 @@ class GoodnessOfFit:
 def goodness_of_fit(
     data: Data,
     model: Model,
-    h: float = 0.5,
+    h: float | None = None,
     rng: Any = None,
     method: str = "auto",
     replications: int = REPLICATIONS,
     against: Model | None = None,
+    divergence: Any = HELLINGER,
 ) -> GoodnessOfFit:
     """Test the model by 2nD, with (cells that it reaches) - 1 - (free parameters) degrees of freedom.
 
     By default the p-value is the χ² limit's if every expected count is large, and else a parametric bootstrap's.
     With `against`, a larger model at distance D′, the statistic is 2n(D - D′) and the p-value the bootstrap's.
+    `h` and `divergence` are as for `fit`, so h is 1/2 by default. With "kl" this is the G test, with "chi2" Pearson's.
 
     >>> from closedform.numeric import Histogram
     >>> test = goodness_of_fit(Histogram([88, 371, 745, 962, 990, 768, 530, 546], [*range(8), np.inf]), "Poisson")
@@ -74,10 +77,11 @@ def goodness_of_fit(
     (1.2454, 6, 0.9746, 'chi2')
     """
     rng, replications, method = generator(rng), checked_replications(replications), _method(method, against)
-    fits = fits_to_test(data, [distribution(each) for each in (model, against) if each is not None], h)
+    models = [distribution(each) for each in (model, against) if each is not None]
+    fits = fits_to_test(data, models, penalty(h, divergence), divergence)
     require_sample(histogram := fits[0].histogram)
     df, statistic, methods = _df(fits), np.asarray(statistic_of(*fits)), methods_for(fits[0], method)
-    pvalue, chosen = np.where(methods == "support", 0.0, chi2_pvalue(statistic, df)), methods == "bootstrap"
+    pvalue, chosen = np.where(methods == "support", 0.0, special.chdtrc(df, statistic)), methods == "bootstrap"
     sources = statistic[chosen], np.asarray(histogram.n)[chosen], null_probabilities(fits[0], chosen)
     pvalue[chosen] = bootstrap_pvalues(
         lambda counts: statistic_of(*(refitted(each, counts) for each in fits)), *sources, replications, rng
@@ -92,7 +96,7 @@ def statistic_of(fitted: Fit, alternative: Fit | None = None) -> Any:
 
 def refitted(fitted: Fit, counts: Array) -> Fit:
     """The same model fitted to other counts in the same cells."""
-    return fit_on(Histogram(counts, fitted.histogram.edges), fitted.model, fitted.h)
+    return fit_on(Histogram(counts, fitted.histogram.edges), fitted.model, fitted.h, fitted.divergence)
 
 
 def null_probabilities(fitted: Fit, chosen: Array) -> Array:
@@ -107,10 +111,6 @@ def null_probabilities(fitted: Fit, chosen: Array) -> Array:
     if cells > FEW_CELLS and sparse.any():
         q[sparse] = fit_on(Histogram(kept[sparse], fitted.histogram.edges), fitted.model, 1, "kl").probabilities
     return q
-
-
-def chi2_pvalue(statistic: Array, df: int) -> Array:
-    return bounded(special.chdtrc(df, statistic))
 
 
 def degrees_of_freedom(fitted: Fit) -> int:

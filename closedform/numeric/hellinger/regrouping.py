@@ -6,6 +6,7 @@ tests had sizes up to 15%. With equal counts the size was 1%.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from closedform.families import Distribution
 from closedform.formula.errors import InputError
 from closedform.numeric.hellinger.cell_model import cell_model
+from closedform.numeric.hellinger.divergence import HELLINGER
 from closedform.numeric.hellinger.fitting import Fit, fit, fit_on
 from closedform.numeric.hellinger.histogram import Array, Histogram, Sample, checked_edges, default_cell_count
 from closedform.numeric.hellinger.inputs import Data, covering, observed
@@ -43,14 +45,15 @@ def counted(data: Data, edges: ArrayLike, discrete: bool) -> Histogram:
     return Sample(values, sample.weights).binned(np.union1d(given, beyond))
 
 
-def fits_to_test(data: Data, models: Sequence[Distribution], h: float) -> list[Fit]:
+def fits_to_test(data: Data, models: Sequence[Distribution], h: float, divergence: Any = HELLINGER) -> list[Fit]:
     """Each model fitted to a sample, on the cells that it came in, or else on the default cells of a test."""
     given = observed(data, any(model.discrete for model in models))
     if isinstance(given, Histogram):
         histogram, sample = covering(given, *models), None
     else:
-        histogram, sample = regrouped(given.counted, [fit(given, m, h) for m in models], given.weights.sum()), given
-    return [fit_on(histogram, model, h, sample=sample) for model in models]
+        pilots = [fit(given, model, h if divergence == HELLINGER else None) for model in models]
+        histogram, sample = regrouped(given.counted, pilots, given.weights.sum()), given
+    return [fit_on(histogram, model, h, divergence, sample) for model in models]
 
 
 def regrouped(counts: Shares, pilots: Sequence[Fit], n: float) -> Histogram:

@@ -11,7 +11,7 @@ from closedform.numeric.hellinger.fitting import Fit, fit_on, plain
 from closedform.numeric.hellinger.histogram import Array, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, covering, distribution, one_of, require_sample
 from closedform.numeric.hellinger.overlap import contains, may_coincide
-from closedform.numeric.hellinger.pvalues import bounded, stated
+from closedform.numeric.hellinger.pvalues import stated
 from closedform.numeric.hellinger.regrouping import fits_to_test
 
 NO_VARIANCE = 1e-13  # Γ² is a difference of terms up to 8, so below this it may be nothing but rounding.
@@ -78,7 +78,7 @@ def select(
     relation, note = _relation(one, other, variance)
     statistic = np.where(relation == "distinct", statistic, np.nan)
     bias = _bias(one, other, variance, statistic)
-    pvalue = bounded(2 * special.ndtr(-np.maximum(np.abs(statistic) - np.abs(bias), 0)))
+    pvalue = 2 * special.ndtr(-np.maximum(np.abs(statistic) - np.abs(bias), 0))
     preferred = np.where(pvalue < alpha, np.where(statistic < 0, "first", "second"), "undecided")
     note = note or (NOTES["sparse"].format(shown(bias, 2)) if bias.any() else "")
     outcome = {"statistic": statistic, "pvalue": pvalue, "preferred": preferred, "relation": relation}

@@ -5,10 +5,11 @@ fits. So each study draws one bootstrap sample, and the studies pool them: Giaco
 """
 
 import numpy as np
+from scipy import special
 
 from closedform.numeric.hellinger.bootstrap import drawn, least_tied
 from closedform.numeric.hellinger.fitting import Fit
-from closedform.numeric.hellinger.goodness import chi2_pvalue, methods_for, null_probabilities, refitted, statistic_of
+from closedform.numeric.hellinger.goodness import methods_for, null_probabilities, refitted, statistic_of
 from closedform.numeric.hellinger.histogram import Array
 
 
@@ -16,7 +17,7 @@ def rejected_share(fitted: Fit, shares: Array, n: int, alpha: float, studies: in
     """The share of studies of n observations from `shares` that reject the model of `fitted`."""
     fits = refitted(fitted, drawn(np.full(studies, n), shares, rng))
     statistic, methods = statistic_of(fits), methods_for(fits)
-    pvalues = np.where(methods == "support", 0, chi2_pvalue(statistic, fits.cell_model.df))
+    pvalues = np.where(methods == "support", 0, special.chdtrc(fits.cell_model.df, statistic))
     if (chosen := methods == "bootstrap").any():
         null = np.sort(statistic_of(refitted(fitted, drawn(n, null_probabilities(fits, np.full(studies, True)), rng))))
         pvalues[chosen] = (1 + studies - np.searchsorted(null, least_tied(statistic[chosen]))) / (1 + studies)
