@@ -74,6 +74,7 @@ def each_row(text, template):
         "A\tB¶" + WIDE.replace(",", "\t").replace(".", ","),
         "lab,rep1,rep2,rep3¶A,10.1,10.3,9.8¶B,10.6,10.4,10.9",
         "lab,measurement,lead¶A,1,10.1¶A,2,10.3¶A,3,9.8¶B,1,10.6¶B,2,10.4¶B,3,10.9",
+        "lab,tube,lead¶A,1,10.1¶A,2,10.3¶A,3,9.8¶B,1,10.6¶B,2,10.4¶B,3,10.9",
         f"Reading,A,B¶{RUNS}",
         f"lab,obs¶{LONG}",
         f"A,B¶{WIDE}¶#NULL!,#NV",
@@ -165,6 +166,16 @@ def test_other_names_and_options(read, text, options):
         ("size,centre,spread¶5,10.1,4.3¶7,10.4,6.5", "'size' seems to hold the sizes"),
         ("lab,n,m,s¶A,5,10.1,0.3¶B,7,10.4,0.5", "Summaries need the titles"),
         ("lab,n,mean,sd¶A,5,10.1,0.3¶B,7,10.4,0.5¶Consensus,12,10.28,0.44", "line 4, column lab: .* sum up"),
+        ("lab,n,mean,sd¶Alle,12,10.28,0.44¶A,5,10.1,0.3¶B,7,10.4,0.5", "line 2, column lab: .* sum up"),
+        ("lab,n,mean,sd,unit¶A,5,10.1,0.3,mg¶B,7,0.0104,0.0005,g", "not all of one quantity"),
+        ("lab,n,mean,sd,exclude¶A,5,10.1,0.3,¶B,7,10.4,0.5,yes", "'exclude' seems to exclude"),
+        ("lab,n,mean,Coeff Var¶A,5,10.1,3", "the spreads"),
+        ("lab,n,mean,var_mle¶A,5,10.1,3", "the spreads"),
+        ("lab,n,mean,sd(xbar)¶A,5,10.1,3", "may not be that of single values"),
+        ("lab,value,lab2,value2¶A,10.1,B,10.6¶A,10.3,B,10.4", "'value', 'value2' could hold"),
+        ("lab,result,mass¶A,1,10.1¶A,0,10.3¶B,1,10.6¶B,1,10.4", "'result', 'mass' could hold"),
+        ("A,u(A),B,u(B)¶10.1,0.1,10.6,0.2¶10.3,0.2,10.4,0.1", "may not be a group"),
+        ("A,B,,,¶10.1,10.2,,C,D¶10.3,10.5,,10.3,10.2¶10.4,10.1,,10.5,10.1", "more cells than the header"),
         ("Boston,Media,Paris¶10.1,10.6,9.5¶10.3,10.4,10.8", "'Media' is titled as a mean"),
         ("PTB,NPL,Moy¶10.1,10.6,10.35¶10.3,10.5,10.4¶9.8,10.7,10.25", "'Moy' has the means"),
         ("PTB (mg),NPL (mg),Room¶" + each_row(WIDE, "{0},18.{1}"), "'Room' is not titled like"),
@@ -257,6 +268,7 @@ def test_a_group_may_be_titled_unlike_the_others(read, titles):
 def test_a_last_row_may_be_the_means_by_chance(read):
     assert samples(read("A,B¶9.8,9.5¶10.2,10.5¶10.0,10.0¶10.0,10.0"))["A"] == [9.8, 10.2, 10, 10]
     assert read("lab,n,mean,sd¶A,10,10.1,0.3¶B,10,10.3,0.2¶C,20,10.2,0.5").n.tolist() == [10, 10, 20]
+    assert read("n,mean,sd¶5,10.1,0.3¶7,10.4,0.5¶12,10.28,0.44", layout="summary").n.tolist() == [5, 7, 12]
 
 
 def test_the_reading_says_what_was_used_and_what_was_not(read):

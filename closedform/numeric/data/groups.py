@@ -24,7 +24,7 @@ def groups_in(
     table: Table, layout: str | None = None, group: str | int | None = None, columns: Sequence[str | int] = ()
 ) -> GroupData:
     """The groups in a table. Whatever is not given must be plain from the titles and cells."""
-    if layout in (None, "summary") and (turned := _summaries_in_columns(table)):
+    if layout in (None, "summary") and (turned := _summaries_in_columns(table, sure=layout is not None)):
         return turned
     table = without_statistics(table, None if group is None else table.column(group))
     labels = None if group is None else table.column(group)
@@ -33,7 +33,7 @@ def groups_in(
         raise InputError("the same column is chosen twice.")
     if layout == "summary" or (layout is None and _holds_summaries(table, labels)):
         mean = only(chosen, "the means", "Give one --column") if chosen else None
-        return summary_groups(table, labels or _summary_labels(table), mean)
+        return summary_groups(table, labels or _summary_labels(table), mean, sure=layout is not None)
     if layout == "wide" or (layout is None and not labels and len(chosen) > 1):
         return wide_groups(table, chosen or wide_columns(table, sure=True))
     found = labels or _labels(table, chosen, layout)
@@ -54,7 +54,7 @@ def _holds_summaries(table: Table, labels: Column | None) -> bool:
     return len(measured) < 2 or not np.array_equal(sizes[0].values, beside)
 
 
-def _summaries_in_columns(table: Table) -> GroupData | None:
+def _summaries_in_columns(table: Table, sure: bool) -> GroupData | None:
     """Rows labelled n, mean and sd, with no others of note."""
     first = table.columns[0]
     if len(table.body) > 2 * len(STATISTICS) or not (first.kind > NUMBER).all():
@@ -63,7 +63,7 @@ def _summaries_in_columns(table: Table) -> GroupData | None:
     if not is_summary(labels) or sum(role(label) not in STATISTICS for label in labels) > 1:
         return None
     turned = without_statistics(table.transposed())
-    return summary_groups(turned, None if table.header is None else turned.columns[0], None)
+    return summary_groups(turned, None if table.header is None else turned.columns[0], None, sure)
 
 
 def _summary_labels(table: Table) -> Column | None:
@@ -133,7 +133,6 @@ def _are_replicates(columns: list[Column]) -> bool:
 
 def _values(table: Table, labels: Column, layout: str | None) -> list[Column]:
     measured = measured_columns(table, labels)
-    titled = [one for one in table.with_role(Role.VALUE) if one in measured]
     if layout != "long" and len(measured) > 1:
         numbered = all(one.title.isdigit() for one in measured) or not any(table.titles)
         if layout == "rows" or _are_replicates(measured) or (numbered and labels.distinct == len(table.body)):
@@ -143,4 +142,15 @@ def _values(table: Table, labels: Column, layout: str | None) -> list[Column]:
     if layout is None and len(measured) > 1 and table.with_role(Role.SIZE) and labels.distinct == len(table.body):
         raise InputError(f"no column plainly holds the means. {SUMMARY_TITLES}.")
     numeric = [one for one in table.columns if one.is_numeric and one is not labels and not one.counts_replicates]
-    return [only(titled or measured or numeric, "the values", _VALUE)]
+    return [only(_likeliest(measured) or numeric, "the values", _VALUE)]
+
+
+def _likeliest(measured: list[Column]) -> list[Column]:
+    """One titled as values, unless it looks like a code or has a twin. Else those that do not number replicates."""
+    titled = [one for one in measured if one.role is Role.VALUE]
+    if not titled:
+        return [one for one in measured if not one.counts_replicates] or measured
+    if any(one.counts_replicates or np.isin(one.values, (0, 1)).all() for one in titled):
+        return measured
+    stems = {stem(one.title) for one in titled}
+    return [one for one in measured if stem(one.title) in stems]

@@ -43,6 +43,9 @@ def without_side_notes(table: Table) -> Table:
     kinds = table.cells.kind[table.body[:, width:]]
     if not (width and kinds.size) or (kinds[:, 0] > EMPTY).any() or not (kinds == TEXT).any():
         return table
+    words = table.cells.words(table.body[:, width:][kinds == TEXT][:MOST_NOTES])
+    if (kinds == NUMBER).any() and not any(role(word) in STATISTICS for word in words):  # They may be more data.
+        return table
     header = None if table.header is None else table.header[:width]
     left_out = (*table.left_out, f"the untitled cells to the right of column {width}")
     return replace(table, titles=table.titles[:width], header=header, body=table.body[:, :width], left_out=left_out)

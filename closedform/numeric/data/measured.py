@@ -13,6 +13,7 @@ from closedform.numeric.data.table import Column, Table, names
 from closedform.numeric.data.titles import CODES, STATISTICS, SUMMARY_TITLES, Role, plain, quoted, stem, unit
 
 WIDER = 10  # A column that varies this much more than the others may cover their values by chance.
+LEAST_BLOCKED = 6  # Fewer whole measurements than this may run 1, 1, 2, 2 by chance.
 ABBREVIATION = 3  # A title this short, such as N, SE or Max, may name a group.
 _DEFAULT_STEMS = ("", "x", "v", "var", "col", "column")  # Programs give these to any columns.
 _COUNTERS = ("n", "number", "measurement", "reading", "observation")  # Over 1, 2, 3 these only number the rows.
@@ -51,7 +52,8 @@ def group_numbers(table: Table, measured: list[Column]) -> Column | None:
     rest = [one for one in measured if one not in found]
     if len(found) != 1 or len(rest) != 1 or not rest[0].values.size or _is_series([*found, *rest]):
         return None
-    unlike = rest[0].role is Role.VALUE or not rest[0].is_whole or not _alike(found[0], rest[0])
+    coarse = not rest[0].is_whole and len(table.body) >= LEAST_BLOCKED
+    unlike = rest[0].role is Role.VALUE or coarse or not _alike(found[0], rest[0])
     return found[0] if unlike else None
 
 
@@ -104,7 +106,7 @@ def _refuse_summaries(table: Table, measured: list[Column]) -> None:
         if sizes and unlike and not np.array_equal(column.values, np.sum([one.filled for one in measured], axis=0)):
             raise InputError(f"{quoted(column.name)} seems to hold the sizes of groups. {SUMMARY_TITLES}. {_SETTLE}")
     for column in table.with_role(Role.MEAN):
-        if column not in measured and column.is_numeric and column.distinct > 1 and not _has_means(column, measured):
+        if column not in measured and len(np.unique(column.values)) > 1 and not _has_means(column, measured):
             raise InputError(
                 f"{quoted(column.name)} is titled as a mean, but is not that of its rows. {SUMMARY_TITLES}. Choose"
                 " columns of raw values with --column."

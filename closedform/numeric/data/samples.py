@@ -21,7 +21,7 @@ def wide_groups(table: Table, columns: Sequence[Column]) -> GroupData:
     title, times = Counter(column.name for column in columns).most_common(1)[0]
     if times > 1:
         raise InputError(f"{times} columns are titled {quoted(title)}. Give each group its own title.")
-    _check_one_quantity(table, columns)
+    check_one_quantity(table, columns)
     values = table.numbers(columns)
     _refuse_codes_for_missing(table, columns, values)
     samples = {column.name: sample[~np.isnan(sample)] for column, sample in zip(columns, values.T, strict=True)}
@@ -40,7 +40,7 @@ def row_groups(table: Table, labels: Column, columns: Sequence[Column], chosen: 
 
 
 def _labelled(table: Table, labels: Column, columns: Sequence[Column], chosen: bool, layout: str) -> GroupData:
-    _check_one_quantity(table, columns, labels)
+    check_one_quantity(table, columns, labels)
     found = labels_in(table, labels, np.any([column.filled for column in columns], axis=0), chosen)
     values = table.numbers(columns, labels=labels)
     _refuse_codes_for_missing(table, columns, values)
@@ -104,7 +104,7 @@ def _splits(column: Column, codes: Array, values: Array) -> bool:
     return False
 
 
-def _check_one_quantity(table: Table, columns: Sequence[Column], labels: Column | None = None) -> None:
+def check_one_quantity(table: Table, columns: Sequence[Column], labels: Column | None = None) -> None:
     units = {unit(one.title) or (table.units[one.number - 1] if table.units else "") for one in columns} - {""}
     if len({text.strip("()[]").replace("l", "L") for text in units}) > 1:
         raise InputError(f"the columns have different units, {listed(sorted(units))}. Convert them to one.")

@@ -9,6 +9,7 @@ import numpy as np
 from closedform.formula.errors import InputError
 from closedform.numeric.data.cells import NUMBER, Array
 from closedform.numeric.data.results import GroupData
+from closedform.numeric.data.samples import check_one_quantity
 from closedform.numeric.data.signs import last_place, rounds_to
 from closedform.numeric.data.table import Column, Table, only
 from closedform.numeric.data.titles import ALTERING, SUMMARY_TITLES, Role, counted, plain, quoted, role, tidy, unit
@@ -37,7 +38,8 @@ def _may_be_size(title: str) -> bool:
     return bool(_ALSO_SIZES.fullmatch(plain(title)))
 
 
-def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> GroupData:
+def summary_groups(table: Table, labels: Column | None, mean: Column | None, sure: bool = False) -> GroupData:
+    """Unless the user is `sure` that each row is a group, none may look like the total of the others."""
     means = table.with_role(Role.MEAN) or table.with_role(Role.VALUE)
     mean = mean or only(means or [one for one in table.columns if plain(one.title) == "m"], "the means", SUMMARY_TITLES)
     size = only(size_columns(table), "the group sizes", SUMMARY_TITLES)
@@ -48,20 +50,13 @@ def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> 
     ]
     spread = only(spreads[:1], "the spreads", SUMMARY_TITLES)
     _check_units(mean, spread)
+    check_one_quantity(table, [mean], labels)
+    _refuse_exclusions(table, labels)
     used = [size, mean, spread]
     rows = np.any([column.filled for column in used], axis=0)
     n, centres, spreads_given = table.numbers(used, rows, labels)[rows].T
     _check_agreement(table, spreads, rows, n)
-    unnamed = labels and labels.filled.any() and not labels.filled[rows][-1]
-    if (
-        len(n) > 1
-        and n[-1] == n[:-1].sum()
-        and (unnamed or _ends_with_total(n, centres, _sd(spread, spreads_given, n)))
-    ):
-        place = table.place((labels or size).positions[rows][-1], labels or size)
-        raise InputError(
-            f"{place}: this row seems to sum up the others. Label it Total, or move it up if it is a group."
-        )
+    _refuse_total(table, labels or size, rows, n, not sure and _is_total(n, centres, _sd(spread, spreads_given, n)))
     names = _names(table, labels, rows)
     skipped = len(used) * int(np.count_nonzero(~rows))
     layout = (
@@ -74,14 +69,34 @@ def summary_groups(table: Table, labels: Column | None, mean: Column | None) -> 
     return GroupData(names, reading, skipped, n=n, mean=centres, sd=_sd(spread, spreads_given, n))
 
 
-def _ends_with_total(n: Array, means: Array, sds: Array) -> bool:
-    """Whether the last row has the mean and the standard deviation of all the values in the others."""
+def _refuse_exclusions(table: Table, labels: Column | None) -> None:
+    for column in table.with_role(Role.FLAG):
+        if column is not labels and column.distinct + (not column.filled.all()) > 1:
+            raise InputError(f"the column {quoted(column.name)} seems to exclude some groups. Remove it, or them.")
+
+
+def _refuse_total(table: Table, labels: Column, rows: Array, n: Array, plainly: bool) -> None:
+    """A row whose size is the sum of the others, if it is `plainly` their total or is last and has no name."""
+    if len(n) > 1 and 2 * n.max() == n.sum():
+        row = len(n) - 1 - int(n[::-1].argmax())
+        if plainly or (row == len(n) - 1 and labels.filled.any() and not labels.filled[rows][row]):
+            place = table.place(labels.positions[rows][row], labels)
+            raise InputError(
+                f"{place}: this row seems to sum up the others. Remove it, or if it is a group,"
+                " name it and give --layout summary."
+            )
+
+
+def _is_total(n: Array, means: Array, sds: Array) -> bool:
+    """Whether the largest group has the mean and the standard deviation of all the values in the others."""
     if len(n) < 3 or n.min() < 2 or not np.ptp(means):
         return False
-    mean = np.average(means[:-1], weights=n[:-1])
-    squares = ((n - 1) * sds**2 + n * (means - mean) ** 2)[:-1].sum()
-    same_sd = abs(np.sqrt(squares / (n[-1] - 1)) - sds[-1]) < SAME_SD * sds[-1]
-    return bool(same_sd) and rounds_to(mean, means[-1], 2 * last_place(means))  # Both sides were rounded.
+    largest = n.argmax()
+    others = np.arange(len(n)) != largest
+    mean = np.average(means[others], weights=n[others])
+    squares = ((n - 1) * sds**2 + n * (means - mean) ** 2)[others].sum()
+    same_sd = abs(np.sqrt(squares / (n[largest] - 1)) - sds[largest]) < SAME_SD * sds[largest]
+    return bool(same_sd) and rounds_to(mean, means[largest], 2 * last_place(means))  # Both sides were rounded.
 
 
 def _sd(column: Column, values: Array, n: Array) -> Array:

@@ -9,7 +9,10 @@ from closedform.formula.limits import MAX_TABLE_COLUMNS
 
 LONGEST_TITLE = 200  # Characters that are looked at.
 # Words that make a statistic another one.
-ALTERING = r"pop\w*|rel|relative|pooled|log|geo\w*|means?|of|error|p|square[ds]|twice|expanded|percent|pct|between"
+ALTERING = (
+    r"pop\w*|rel|relative|pooled|log|geo\w*|means?|of|error|p|square[ds]|twice|expanded|percent|pct|between"
+    r"|average|avg|xbar|estimat\w+|biased|mle?|coef\w*|trimmed|missing"
+)
 _QUALIFIER = rf"(?!(?:{ALTERING})\b)[^\W\d]+"
 _UNIT = r"[fpnµμumcdkMG]?(?:g|m|s|l|L|mol|M|V|A|W|J|Pa|Hz|K|N|Bq|Gy|eV|Ω)|ppm|ppb|ppt|%|°[CF]?|min|h|IU|U|units?|wt ?%"
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{_UNIT})[23²³]?(?:[/·* ].{{1,10}})?")
@@ -35,8 +38,8 @@ class Role(Enum):
     VARIANCE = "s ?i? ?2|s2 ?i|sd2|sd? squared|sigma ?2|σ2|" + _qualified("var|variances?|varianz|varianza")
     MEAN = "x ?bar(?: i)?|x̄|ȳ|y ?bar|mu|μ|" + _qualified("means?|average|avg|mittelwert|moyenne|media|promedio")
     SIZE = (
-        r"n ?i?|(?:sample |group )?sizes?|nobs|reps|replicates|num|number|(?:\w+ )?counts?|counta? of .+|anzahl|len"
-        r"|(?:valid|sample|total) n|n (?:valid|total)"
+        r"n ?i?|(?:sample |group )?sizes?|nobs|reps|replicates|num|number|anzahl|len"
+        r"|(?:(?!missing)\w+ )?counts?|counta? of .+|(?:valid|sample|total) n|n (?:valid|total)"
         r"|(?:n|no|num|number|#) (?:of .+|obs\w*|rep\w*|samples|values|measurements|results)"
     )
     FREQUENCY = (
@@ -45,7 +48,7 @@ class Role(Enum):
     )
     SHARE = r"(?:rel|relative) freq\w*|prob|probability|proportion|(?:valid )?percent(?:age)?|share|%"
     DERIVED = r"(?:cum|cumulative|expected|fitted)\b.*|total|sum|median|min|max|minimum|maximum|range|cv|rsd|\d+%"
-    UNCERTAINTY = r"(?:.+ )?(?:uncertainty|unc|error|err)|±|\+/"
+    UNCERTAINTY = r"(?:.+ )?(?:uncertainty|unc|error|err)|u|±|\+/"
     GROUP = _numbered("lab|labor|laboratory|laboratorie|laboratoire|laboratorio|group|grp|gruppe|groupe|grupo")
     FACTOR = _numbered(
         "site|method|instrument|device|machine|operator|analyst|batch|treatment|study|source|cent(?:er|re)"
