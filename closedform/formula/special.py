@@ -1,4 +1,4 @@
-"""SymPy classes for the notions that SymPy lacks and that derivations use. The table in `functions` says how each is evaluated."""
+"""SymPy classes for notions that SymPy lacks. The table in `functions` says how each is evaluated."""
 
 from typing import Any
 
