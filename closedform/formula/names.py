@@ -12,6 +12,7 @@ GREEK = frozenset(f"{_LOWER} omega {_UPPER} varpi ell".split())
 SHAPES = {f"var{name}": name for name in f"epsilon theta kappa rho sigma phi {_UPPER}".split()}
 ACCENTS = ("bar", "hat", "tilde", "dot", "ddot", "check", "breve")
 INDEX_LETTERS = frozenset("ijklmn")
+LENGTH = sp.Symbol("length")  # The upper limit of a sum over entries that states none.
 
 
 def is_letter(name: str) -> bool:

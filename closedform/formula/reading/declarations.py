@@ -31,6 +31,7 @@ _KINDS = {
 _EXCLUSIVE = (("functions", "variables"), ("integers", "complexes"), ("constants", "variables"))
 _WHAT_A_CONDITION_IS = 'A condition is a relation such as "x > 0" or a declaration such as "n integer"'
 _IN_CONDITIONS = frozenset({"i", "gamma"})  # Never the constants there, unless declared so.
+_USUALLY_CONSTANT = {"e": sp.E, "pi": sp.pi}
 _SUBSCRIPT = re.compile(r"_[ijklmn]{1,2}$")
 
 
@@ -50,17 +51,18 @@ def declared(where: tuple[Any, ...]) -> tuple[Notation, tuple[sp.Basic, ...]]:
     notation = replace(_notation(parts), mentioned=_IN_CONDITIONS)
     notation = replace(notation, distributions=_distributions(parts, notation))
     relations = tuple(relation for entry in where for relation in _relations(entry, notation))
-    if "e" not in notation.constants and any(map(_is_only_on_e, relations)):
-        notation = replace(notation, variables=notation.variables | {"e"})
+    if varying := {name for name in _USUALLY_CONSTANT if any(_is_only_on(name, each) for each in relations)}:
+        notation = replace(notation, variables=notation.variables | (varying - notation.constants))
         relations = tuple(relation for entry in where for relation in _relations(entry, notation))
     laws = dict(notation.distributions)
     return replace(notation, mentioned=frozenset(laws).union(*map(free_names, (*relations, *laws.values())))), relations
 
 
-def _is_only_on_e(relation: sp.Basic) -> bool:
+def _is_only_on(name: str, relation: sp.Basic) -> bool:
     """A condition on nothing else, as 0 < e < 1 is, shows that e is a variable."""
-    names = {node for node in walk(relation) if node is sp.E or isinstance(node, sp.Symbol | sp.IndexedBase)}
-    return names in ({sp.E}, {sp.Symbol("e")})
+    constant = _USUALLY_CONSTANT[name]
+    names = {node for node in walk(relation) if node is constant or isinstance(node, sp.Symbol | sp.IndexedBase)}
+    return names in ({constant}, {sp.Symbol(name)})
 
 
 def _notation(parts: list[Phrase]) -> Notation:

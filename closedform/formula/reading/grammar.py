@@ -15,6 +15,9 @@ RADICAL = "it is unclear how far the root reaches: add brackets, as in √(2x) o
 
 _PRINTED_NORMALS = ("n", "ncal")
 _NORMALS = (*_PRINTED_NORMALS, "normal", "lognormal")
+_SHORT_NAMES = {"Binomial": "Bin Binom", "Bernoulli": "Ber Bern", "Poisson": "Po Poi Pois", "Beta": "Be"}
+_SHORT_NAMES |= {"Uniform": "U Ucal Unif", "Exponential": "Exp", "StudentT": "t"}
+_ABBREVIATIONS = {short: name for name, shorts in _SHORT_NAMES.items() for short in shorts.split()}
 
 
 class Grammar(Cursor):
@@ -72,13 +75,16 @@ class Grammar(Cursor):
 
     def family(self) -> sp.Expr:
         """A call such as Gamma(a, rate=b), kept as data."""
-        if not self.token.text[:1].isalpha() or self.peek().text != "(":
+        if not self.token.text[:1].isalpha() or self.peek().text not in ("(", "["):
             raise self.unexpected("a family, such as Gamma(a, b)")
-        name = self.take().text
+        name = _ABBREVIATIONS.get(self.token.text, self.token.text)
         self.take()
+        closer = ")" if self.take().text == "(" else "]"
         self.descend()
-        parameters = self.items(")", self._named_parameter)
+        parameters = self.items(closer, self._named_parameter)
         self.depth -= 1
+        if name == "StudentT" and len(parameters) == 1 and isinstance(parameters[0], sp.Expr):
+            parameters += [sp.S.Zero, sp.S.One]  # The standard one, where the family would keep a location and a scale.
         if name.lower() in _NORMALS and len(parameters) == 2 and isinstance(parameters[1], sp.Expr):
             return self._normal(name, *parameters)
         return calls.user_call(name, parameters)

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
-from closedform.formula.names import INDEX_LETTERS, is_letter
+from closedform.formula.names import INDEX_LETTERS, free_names, is_letter
 from closedform.formula.reading import calls, pasted
 from closedform.formula.reading.grammar import SLASH, Grammar
 from closedform.formula.reading.notation import CONSTANTS
@@ -14,6 +14,7 @@ LONGEST_RUN = 3  # More letters than this in a row are a name.
 _NOT_PYTHON = re.compile(rf"[\^{pasted.RAISED}]|\b[0-9]+[a-df-z(]|\b[a-z]\(|\)\(")
 _NOT_A_FACTOR = re.compile(r"0[A-Za-z]|[0-9.]+[jJ]$")  # Python's 0x1f and 2j.
 _WITHOUT_BRACKETS = re.compile(r"(?:sin|cos|tan|ln|sqrt)[0-9]*[xyz]")
+_SUBSCRIPTED_PAIR = re.compile(r"(?:[A-Za-z]_[0-9i-n]){2,}")  # As in n_1n_2.
 _TAKES_BRACKETS = ("(", "[", "'")
 
 
@@ -63,15 +64,19 @@ class Handwriting(Grammar):
         return certain and self.peek(2).text not in (")", ",")
 
     def letters(self, name: str) -> list[str]:
-        """The factors of xy in x^2 + 2xy + y^2, where each letter also stands alone."""
-        short = len(name) <= LONGEST_RUN and name.isalpha()
-        return list(name) if short and self._may_be_several(name) and self._names.issuperset(name) else []
+        """The factors of xy in text without *, where each letter also stands alone or belongs to a distribution."""
+        if "*" in self.source or len(name) > LONGEST_RUN or not name.isalpha() or self._is_one_name(name):
+            return []
+        laws = dict(self.notation.distributions)
+        return list(name) if self._names.union(laws, *map(free_names, laws.values())).issuperset(name) else []
 
     def check_one_name(self, token: Token) -> None:
         """Refuse the first name of ax^2 + bx + c, a_nx^n, ae^x and sinx."""
         name = token.text
         if "*" not in self.source and _WITHOUT_BRACKETS.fullmatch(name) and not self.notation.knows(name):
             raise self.error("a function needs brackets, as in sin(x)", token)
+        if "*" not in self.source and _SUBSCRIPTED_PAIR.fullmatch(name) and not self.notation.knows(name):
+            raise self.error(f'{name} may be one name or a product: write * or declare "{name} real"', token)
         if not self._is_handwritten:
             return
         others = (other for other in self._names - {name} if len(other) == 1 or self._is_pair(other))
@@ -87,7 +92,10 @@ class Handwriting(Grammar):
         return len(name) == 2 and name.isalpha() and name.islower() and self._may_be_several(name)
 
     def _may_be_several(self, name: str) -> bool:
-        return self._is_handwritten and not (name in CONSTANTS or is_letter(name) or self.notation.knows(name))
+        return self._is_handwritten and not self._is_one_name(name)
+
+    def _is_one_name(self, name: str) -> bool:
+        return name in CONSTANTS or is_letter(name) or self.notation.knows(name)
 
     @cached_property
     def _names(self) -> set[str]:

@@ -28,6 +28,15 @@ def moment(name: str, args: Sequence[Any], notation: Notation) -> sp.Expr:
     return _mean(nodes.product(centred) if name == "Cov" else nodes.power(centred[0], sp.Integer(2)), laws)
 
 
+def conditional_moment(name: str, args: Sequence[Any], notation: Notation) -> sp.Expr:
+    """E(X | A) = E(X 1_A)/P(A), and P(B | A) likewise."""
+    subject, event = args
+    if not isinstance(event, nodes.STATEMENTS):
+        raise Unreadable("conditioning is read only on an event, such as X > a")
+    weighted = nodes.product([subject if name == "E" else calls.indicator(subject), calls.indicator(event)])
+    return nodes.quotient(moment("E", [weighted], notation), moment("P", [nodes.copied(event)], notation))
+
+
 def _mean(body: sp.Expr, laws: dict[str, sp.Expr]) -> sp.Expr:
     if any(isinstance(node, sp.IndexedBase) and node.name in laws for node in walk(body)):
         raise Unreadable("a random variable cannot have an index: give each one a name of its own")

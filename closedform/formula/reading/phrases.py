@@ -36,9 +36,10 @@ _MEMBER = re.compile(r"(.+?)(?:\\in(?![A-Za-z])|∈| in )(.+)")
 _OUTSIDER = re.compile(r"(.+?)∉(.+)")
 _WITHOUT = re.compile(r"(.+?)(?:\\(?:setminus|backslash|smallsetminus)|∖)(.+)")
 _BOUNDED_SET = re.compile(r"(.)(>=|<=|>|<)(-?[0-9]{1,9})")
-_LAW = re.compile(r"([^<>=]+?)(?:\\sim(?![A-Za-z])|[~∼])([^<>]+\))")
+_LAW = re.compile(r"([^<>=]+?)(?:\\sim(?![A-Za-z])|[~∼])([^<>]+[)\]])")
 _DOTS = re.compile(r"\\[lc]?dots[bc]?|\.\.\.|…")
 _LISTING = re.compile(r"([^<>=!]+?)(=|!=|≠|\\neq?(?![A-Za-z])|(?:\\in|∈| in )(?= ?\\?\{))([^<>=]+)")
+_FOLLOWS, _SQUARE, _DEGREES = r"(\\sim|[~∼]) ?", r"\^(?:2|\{2\})", r"(\{[^{}]+\}|\\[a-z]+\b|\w)"
 _TIDYING = (
     (r"\\(?:text|textrm|mbox|hbox) ?\{([^{}]*)\}|\\mathrm ?\{ ?(" + _WORD + r") ?\}", r" \1\2 "),
     (r"\\mathbin ?\{\\operatorname ?\{(and|or)\}\}", r" \1 "),
@@ -46,6 +47,10 @@ _TIDYING = (
     (r"\\notin(?![A-Za-z])|\\not ?\\in(?![A-Za-z])| not in ", " ∉ "),
     (r"(?<=[RZNC]) \\ (?=\\?\{)", " ∖ "),
     (r"\$|\\[()\[\]]|\\[,;:! ]|\\q?quad|\\(?:left|right|[bB]igg?[lr]?)(?=[][()]|\\[{}])", " "),
+    (_FOLLOWS + r"\\chi ?" + _SQUARE + "_" + _DEGREES, r"\1 \\mathrm{ChiSquared}(\2)"),
+    (_FOLLOWS + r"\\chi ?_" + _DEGREES + _SQUARE, r"\1 \\mathrm{ChiSquared}(\2)"),
+    (_FOLLOWS + r"\\chi ?" + _SQUARE + r"(?=\()", r"\1 \\mathrm{ChiSquared}"),
+    (_FOLLOWS + "t_" + _DEGREES + r"(?! ?\()", r"\1 \\mathrm{StudentT}(\2)"),
     (r"non-(?=negative|positive|zero)", "non"),
     (r"\s+", " "),
     (r"^ ?(?:for all|for|if|where|with|\\forall|∀) |(?<!\.\.)[.,;] ?$", ""),

@@ -10,16 +10,18 @@ from closedform.formula.reading import latex, pasted
 from closedform.formula.reading.notation import Notation
 from closedform.formula.reading.plain import PlainParser
 
-_LATEX_MARK = re.compile(rf"[\\${{}}{pasted.ONLY_IN_LATEX}]")
+_LATEX_MARK = re.compile(rf"[\\${{}}{pasted.ONLY_IN_LATEX}]|\)_|\)\^\+(?![\w(.])")  # Also (x)_+ and (x - a)^+.
 # Such as sin x and cos²(x), which only the LaTeX grammar has rules for.
 _BARE_ARGUMENT = re.compile(
     r"(?<![A-Za-z_])(?:(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|ln|log)(?:\s+[^\W_]|\^|(?![A-Za-z0-9_])[^\W_]|⁻)"
 )
+_CONDITIONING = re.compile(r"\b[EP][(\[][^][()|]+\|[^][()|<>=]+[<>=][^][()|]+[])]")  # As in P(X > 2 | X > 1).
 
 
 def is_latex(source: str) -> bool:
     """LaTeX has a backslash, a brace or a dollar sign, or notation that plain text lacks."""
-    return bool(_LATEX_MARK.search(source) or ("*" not in source and _BARE_ARGUMENT.search(source)))
+    habits = (_BARE_ARGUMENT, _CONDITIONING)
+    return bool(_LATEX_MARK.search(source) or ("*" not in source and any(each.search(source) for each in habits)))
 
 
 def checked(source: str) -> str:

@@ -15,6 +15,8 @@ from closedform.verify.calculus.ledger import GUARD_BITS
 FIRST_TERMS = 16
 MOST_TERMS = 2**17
 LOOK_AHEAD = (2, 3, 4, 8, 16)  # Multiples of the last index at which a later peak is looked for.
+LEAST_GAIN = 0.08  # That of the eighth root of k!. Less may come from terms that oscillate.
+LASTING_GAIN = 0.8  # From one doubling to the next. A power's falls to 0.5 of itself, and that of exp(-√k) to 0.71.
 SLOW_TERMS = 64  # From here on, terms that fall like a power are extrapolated.
 LEAST_DECAY = 1.02  # A power this close to -1 is not told from it.
 
@@ -29,13 +31,30 @@ def sampled_series(term: Terms, low: int, evaluator: Evaluator, variant: int) ->
         total, scale = sum(values, total), max(scale, *(value.abs_lower() for value in values))
         last = max(map(balls.size, values[-len(values) // 4 :]))
         if last * count <= scale * arb(2) ** (GUARD_BITS - evaluator.bits) and scale > 0:
-            ahead = (term(evaluator, low + count * factor + k) for factor in LOOK_AHEAD for k in (0, 1))
-            if all(value.abs_lower() <= last for value in ahead):
+            ahead = {
+                factor: max(term(evaluator, low + count * factor + k).abs_lower() for k in (0, 1))
+                for factor in LOOK_AHEAD
+            }
+            if _turns_to_grow([ahead[factor] for factor in (2, 4, 8, 16)], 2 * count):
+                raise Undecided("the terms of the sum fall ever more slowly, so it may be only an asymptotic series")
+            if max(ahead.values()) <= last:
                 return total + arb(0, last * count)
         if count >= SLOW_TERMS and _falls_like_a_power(term, evaluator, low + count):
             return total + _levin(term, evaluator, low + count)
         done, count = count, count + count // 2
     raise Undecided("the terms of the sum have no asymptotic form that is known to us, and do not die away")
+
+
+def _turns_to_grow(sizes: list[arb], index: int) -> bool:
+    """Whether terms at 1, 2, 4 and 8 times the index fall ever more slowly, as those of an asymptotic series do.
+
+    In k!·r^k the logarithm of the terms' ratio gains log 2 with each doubling. In a convergent series the gain fades.
+    """
+    if not all(size > 0 and size.is_finite() for size in sizes):
+        return False
+    rates = [float((later / earlier).log()) / (index << n) for n, (earlier, later) in enumerate(pairwise(sizes))]
+    first, second = (later - earlier for earlier, later in pairwise(rates))
+    return min(first, second) > LEAST_GAIN and second > LASTING_GAIN * first
 
 
 def _falls_like_a_power(term: Terms, evaluator: Evaluator, index: int) -> bool:

@@ -25,6 +25,7 @@ POINTS_PER_BIT = 0.45  # With more points than this, two halves are cheaper than
 PROBES = (-0.381, 0.943)  # Off the points where formulas like to vanish, and near the deep end of a tail's panel.
 NOISE_BITS = 6  # Rounding may exceed a panel's share of the error by this much.
 FAR_APART = 16  # Ends in a larger ratio are halved geometrically.
+OFF_CENTRE = 0.0137  # The middle of (0, π) is a rounding error away from the zero of cos x: too near to cut at.
 NARROWEST_BITS = 2**13
 
 
@@ -235,7 +236,8 @@ class Panel:
         if high > FAR_APART * low > 0 or low < FAR_APART * high < 0:
             cut = ((low * high).sqrt() * (1 if low > 0 else -1)).mid()
         else:
-            cut = (self.middle + self.half * self.ledger.variant / 8).mid()
+            periodic_breaks = self.integrand.phases and breaks(self.integrand.node, self.integrand.name)
+            cut = (self.middle + self.half * (self.ledger.variant / 8 + (OFF_CENTRE if periodic_breaks else 0))).mid()
         if not low < cut < high:
             return self.ledger.settle(arb(0), self.bound())
         halves = [type(self)(self.ranges, self.integrand, *ends, self.depth + 1) for ends in ((low, cut), (cut, high))]

@@ -4,12 +4,15 @@ from closedform.formula import tree
 from closedform.formula.functions import BY_NAME
 from closedform.formula.lowering import derivative
 from closedform.formula.tree import Node, Op
+from closedform.verify.calculus.nests import completed_square, smoothed
 
 
 def untangled(node: Node) -> Node:
     """An equal formula, with fixed factors taken out of inner binders, and inner sums of powers closed."""
     if not node.risky:
         return node
+    if node.op is Op.INTEGRAL and tree.is_opaque(node.args[0], node.data):
+        node = smoothed(node)
     node = tree.rebuild(node, [untangled(arg) for arg in node.args]) if node.args else node
     if node.op is Op.INTEGRAL and (node.free or tree.is_opaque(node.args[0], node.data)):
         node = _centred(node)
@@ -26,11 +29,9 @@ def _centred(node: Node) -> Node:
     gaussian = next((base for base in tree.split_product(body)[1] if base.data is tree.EXP and base.positive), None)
     if gaussian is None or (low, high) != (tree.MINUS_INFINITY, tree.INFINITY) or gaussian.risky:
         return node
-    slope = derivative(gaussian.args[0], name)
-    curvature, x = derivative(slope, name), tree.variable(name)
-    if curvature.free or not (-curvature).positive:
+    if not (square := completed_square(gaussian.args[0], name)):
         return node
-    mode = -tree.substitute(slope, {name: tree.ZERO}) / curvature
+    (mode, curvature), x = square, tree.variable(name)
     exponent = tree.substitute(gaussian.args[0], {name: mode}) + curvature * x**2 / 2
     return tree.make(
         Op.INTEGRAL, name, (tree.substitute(body / gaussian, {name: x + mode}) * tree.exp(exponent), low, high)

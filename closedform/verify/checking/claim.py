@@ -15,11 +15,13 @@ from closedform.formula import printing
 from closedform.formula.conditions import Conditions, read_conditions
 from closedform.formula.errors import InputError
 from closedform.formula.inert import MATRIX_OPERATIONS
+from closedform.formula.names import free_names
 from closedform.formula.reading import Where, read
-from closedform.formula.reading.declarations import listed
+from closedform.formula.reading.declarations import declared, listed
+from closedform.verify.checking import conventions
 from closedform.verify.checking.assumptions import assumed, is_whole, plain
 from closedform.verify.checking.binding import nested, nodes
-from closedform.verify.checking.definitions import Definition, Expander, Key, declarations, read_definitions
+from closedform.verify.checking.definitions import Definition, Expander, Key, declarations, read_definitions, sorted_out
 from closedform.verify.checking.sympy_matrices import as_read
 
 ANY_SIZE = sp.Symbol("size")  # Matrices declared without a size share this one.
@@ -90,7 +92,7 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
     whole = [sp.Symbol(name) for name in sorted(conditions.integers - conditions.indexed) if ("name", name) in table]
     relations = [*conditions.relations, *facts.relations, *map(is_whole, whole)]
     calls = [node for step in steps for node in nodes(step) if isinstance(node, AppliedUndef)]
-    return Claim(
+    written = Claim(
         tuple(map(plain, steps)),
         tuple(map(plain, relations)),
         conditions.integers | facts.integers,
@@ -100,6 +102,25 @@ def read_claim(claim: Any, where: Where = (), definitions: Where = ()) -> Claim:
         conditions.functions | (set() if isinstance(claim, str) else {call.name for call in calls}),
         dict(conditions.distributions),
     )
+    return _by_convention(written, declared(notation)[0].variables) if isinstance(claim, str) else written
+
+
+def _by_convention(claim: Claim, variables: frozenset[str]) -> Claim:
+    """The claim with what its notation implies about the names that have no declaration."""
+    equations = {key: definition.equation for key, definition in claim.definitions.items()}
+    ranged = conventions.common_length([*claim.steps, *claim.relations, *equations.values()])
+    steps, relations = tuple(map(ranged, claim.steps)), tuple(map(ranged, claim.relations))
+    stated = {*variables, *(name for _, name in equations), *claim.matrices, *claim.laws}
+    described = stated.union(*map(free_names, relations))
+    equations |= {("name", mean.lhs.name): mean for mean in conventions.sample_means(steps, described)}
+    return replace(
+        claim,
+        steps=steps,
+        relations=(*relations, *conventions.positive_scales(claim.laws.values(), described)),
+        integers=claim.integers | (conventions.implied_integers(steps) - stated),
+        complexes=claim.complexes | (conventions.implied_complexes([*steps, *relations]) - stated),
+        definitions={key: Definition(ranged(equation)) for key, equation in equations.items()},
+    )
 
 
 @lru_cache(maxsize=64)
@@ -107,12 +128,13 @@ def _setting(
     where: tuple[Any, ...], definitions: tuple[Any, ...]
 ) -> tuple[tuple[Any, ...], Conditions, dict[str, SymbolicMatrix], dict[Key, Definition]]:
     """The declarations for the reader, and all that is read beside the claim. The claims of a document share these."""
-    declared = {entry: match for entry in where if isinstance(entry, str) and (match := _MATRIX.fullmatch(entry))}
-    given = [f"{declared[entry][1]} matrix" if entry in declared else entry for entry in where]
+    where, definitions = sorted_out(where, definitions)
+    sized = {entry: match for entry in where if isinstance(entry, str) and (match := _MATRIX.fullmatch(entry))}
+    given = [f"{sized[entry][1]} matrix" if entry in sized else entry for entry in where]
     notation = (*given, *declarations(definitions))
     conditions = read_conditions(notation)
     matrices = dict.fromkeys(conditions.matrices, _matrix("matrix", None))
-    for match in declared.values():
+    for match in sized.values():
         matrices |= {read(name).name: _matrix(match[2], match[3]) for name in match[1].split(",")}
     return notation, conditions, matrices, read_definitions(definitions, notation)
 

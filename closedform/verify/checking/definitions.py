@@ -15,7 +15,9 @@ from closedform.verify.checking.matrices import is_matrix
 
 ENTRY = sp.Function("entry")  # `entry(A, i, j)`: an entry of a matrix that a definition names.
 _HEAD = re.compile(r"([^=(\[]+?)\s*(?:\\left)?([(\[])[^=]*=")
+_FUNCTION_HEAD = re.compile(r"\s*([\\\w{}]+\([\\\w\s,;]+\))\s*:?=(?!=)")
 
+Entries = tuple[str | sp.Basic, ...]
 Key = tuple[str, str]  # What kind of thing is defined, and its name.
 
 
@@ -36,6 +38,24 @@ def declarations(definitions: Iterable[str | sp.Basic]) -> tuple[str, ...]:
     """What the reader must know before it meets the defined names."""
     heads = [match for text in definitions if isinstance(text, str) and (match := _HEAD.match(text))]
     return tuple(f"{head[1].strip()} {'function' if head[2] == '(' else 'indexed'}" for head in heads)
+
+
+def sorted_out(where: Entries, definitions: Entries) -> tuple[Entries, Entries]:
+    """The conditions and the definitions, where an entry such as "f(x) = x**2" was given among the former."""
+    for entry in where:
+        if isinstance(entry, str) and _defines_function(entry, declarations(definitions)):
+            definitions = (*definitions, entry)
+    return tuple(entry for entry in where if entry not in definitions), definitions
+
+
+def _defines_function(entry: str, defined: tuple[str, ...]) -> bool:
+    """An equation on a known or defined function, such as sin(x) = x/2, is a condition."""
+    if not (match := _FUNCTION_HEAD.match(entry)) or set(declarations([entry])) <= set(defined):
+        return False
+    try:
+        return isinstance(read(match[1]), AppliedUndef)
+    except InputError:
+        return True
 
 
 def read_definitions(definitions: Iterable[str | sp.Basic], where: tuple[str | sp.Basic, ...]) -> dict[Key, Definition]:

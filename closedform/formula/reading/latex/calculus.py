@@ -127,6 +127,8 @@ def _ends(p: LatexParser, found: scripts.Scripts, token: Token) -> tuple[sp.Basi
         raise p.error("an integral needs both of its limits, or neither", token)
     if below is None:
         return None, ()
+    if above is None and {"<", "<=", ">", ">="} & set(p.texts(below)):
+        return _half_line(p, p.within(below, p.statement), token)
     if above is None:
         return None, _region(p, below, token)
     low, high = (p.within(operators.one_sided(p, span)[0], p.content) for span in (below, above))
@@ -134,6 +136,13 @@ def _ends(p: LatexParser, found: scripts.Scripts, token: Token) -> tuple[sp.Basi
     if len(names) > 1:
         raise p.error("both limits must be values of one variable", token)
     return next(iter(names), None), tuple(end.rhs if isinstance(end, sp.Eq) else end for end in (low, high))
+
+
+def _half_line(p: LatexParser, bound: sp.Basic, token: Token) -> tuple[sp.Basic, tuple[sp.Expr, ...]]:
+    """As in x > 0. With a name for the bound the range could be either's, and the differential must agree."""
+    if not isinstance(bound, sp.Gt | sp.Ge | sp.Lt | sp.Le) or not bound.lhs.is_Symbol:
+        raise p.error(r"write the limits of this integral as \int_a^b", token)
+    return bound.lhs, (bound.rhs, sp.oo) if isinstance(bound, sp.Gt | sp.Ge) else (-sp.oo, bound.rhs)
 
 
 def _region(p: LatexParser, below: Span, token: Token) -> tuple[sp.Expr, ...]:

@@ -12,9 +12,9 @@ from closedform.formula.build import bare
 from closedform.formula.reading import calls, nodes
 from closedform.formula.reading.latex import bare_arguments, scripts
 from closedform.formula.reading.latex.scripts import Scripts
-from closedform.formula.reading.latex.terms import Span
+from closedform.formula.reading.latex.terms import Span, multiplied
 from closedform.formula.reading.latex.vocabulary import GROUPING, NAMES, ROW, TRIGONOMETRIC
-from closedform.formula.reading.moments import MOMENTS, moment
+from closedform.formula.reading.moments import MOMENTS, conditional_moment, moment
 from closedform.formula.reading.tokens import Token
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Build = Callable[[list[Any]], sp.Basic]
 _INVERSES = {name: f"a{name}" for name in TRIGONOMETRIC if calls.is_known(f"a{name}")}
-_INVERSES |= {"erf": "erfinv", "erfc": "erfcinv", "normal_cdf": "normal_quantile"}
+_INVERSES |= {"erf": "erfinv", "erfc": "erfcinv", "normal_cdf": "normal_quantile", "logit": "expit"}
 _SEPARATORS = (",", ";", r"\mid")
 _LIST_ENDS = (";", r"\atop", ROW, "|", r"\mid", r"\rvert")
 
@@ -149,15 +149,41 @@ def statistic(p: LatexParser, name: str, found: Scripts, token: Token) -> sp.Bas
     """An indicator, expectation, variance, covariance or probability."""
     if name == "indicator" and found.below is not None and not at_arguments(p):
         return calls.indicator(p.within(found.below, p.statement))
+    if name == "indicator" and found.below is not None and (event := _in_interval(p, found.below)) is not None:
+        return scripts.raised(p, calls.indicator(event), found.above)
+    if name == "E" and found == Scripts() and not at_arguments(p) and p.at_operand():
+        return moment(name, [_averaged(p)], p.notation)
     if found.below is not None or found.primes or found.star or not at_arguments(p):
         raise p.error("write this with its argument in brackets, and without a subscript", token)
-    if {"|", r"\mid"} & set(p.texts(p.outline(argument_span(p)))) and argument_count(p) > 1:
-        raise p.error("conditioning is not read: write a quotient", token)
+    marks = [text for text in p.texts(p.outline(argument_span(p))) if text in (*_SEPARATORS, "|")]
+    if {"|", r"\mid"} & set(marks) and argument_count(p) > 1:
+        if name not in ("E", "P", "Pr") or argument_count(p) > 2:
+            raise p.error("this conditioning is not read: write a quotient", token)
+        return scripts.raised(p, conditional_moment(name, arguments(p), p.notation), found.above)
     args = arguments(p)
     if p.token.text == "^" and isinstance(args[0], sp.Add):
         p.doubt("the power may be inside or outside: write E[(X - a)^2] or (E[X - a])^2")
     node = calls.indicator(nodes.connected(sp.And, args)) if name == "indicator" else moment(name, args, p.notation)
     return scripts.raised(p, node, found.above)
+
+
+def _averaged(p: LatexParser) -> sp.Expr:
+    """What E applies to without brackets: the factors up to the next E, as in E XY - E X E Y."""
+    factors = p.factor()
+    while p.at_operand() and p.token.text not in MOMENTS:
+        factors += p.factor()
+    return multiplied(factors)
+
+
+def _in_interval(p: LatexParser, below: Span) -> sp.Basic | None:
+    """The event of 1_{[a, b)}(x), if the subscript is an interval."""
+    opener, closer = p.tokens[below[0]].text, p.tokens[below[-1]].text
+    if opener not in ("(", "[") or closer not in (")", "]") or "," not in p.texts(p.outline(below[1:-1])):
+        return None
+    ends, points = p.within(below[1:-1], lambda: p.items("")), arguments(p)
+    if (len(ends), len(points)) != (2, 1):
+        raise p.error("an indicator takes an interval and one argument", p.tokens[below.start])
+    return nodes.chain([ends[0], points[0], ends[1]], ["<=" if end in "[]" else "<" for end in (opener, closer)])
 
 
 def hypergeometric(p: LatexParser, upper: int, lower: int, found: Scripts, token: Token) -> sp.Basic:

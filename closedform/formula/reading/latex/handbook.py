@@ -58,9 +58,25 @@ def _without_subscript(p: LatexParser, name: Name) -> sp.Basic | None:
     if letter == "psi" and count == 1 and (name.scripts.primes or functions.is_order(p, name.scripts.above)):
         order, rest = functions.order(p, name.scripts)
         return functions.finished(p, lambda args: calls.call("polygamma", [order, *args]), rest, name.token)
+    if count == 1 and letter in _NORMAL and _is_normal(p, letter):
+        return functions.finished(p, lambda args: _NORMAL[letter](nodes.value(args[0])), name.scripts, name.token)
     if (letter, count) not in _PLAIN:
         return None
     return functions.known_call(p, _PLAIN[letter, count], [], name.scripts, name.token)
+
+
+def _is_normal(p: LatexParser, letter: str) -> bool:
+    """φ is the normal density only beside Φ, and if it is not also a variable."""
+    own = "Phi" in p.notation.functions or letter in p.known.alone or p.notation.is_variable(letter)
+    return not own and (letter == "Phibar" or "Phi" in p.known.called or "Phibar" in p.known.called)
+
+
+def _normal_density(x: sp.Expr) -> sp.Expr:
+    exponent = nodes.negative(nodes.quotient(nodes.power(x, sp.Integer(2)), sp.Integer(2)))
+    return nodes.quotient(nodes.power(sp.E, exponent), calls.call("sqrt", [nodes.product([sp.Integer(2), sp.pi])]))
+
+
+_NORMAL = {"phi": _normal_density, "Phibar": lambda x: calls.call("normal_cdf", [nodes.negative(x)])}
 
 
 def _with_subscript(p: LatexParser, name: Name) -> sp.Basic | None:

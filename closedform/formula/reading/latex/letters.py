@@ -48,6 +48,8 @@ def named(p: LatexParser) -> sp.Basic:
     bracket = functions.at_arguments(p)
     if bracket and (call := _called(p, name)) is not None:
         return call
+    if name.full == "E" and p.notation.distributions and not p.notation.knows("E") and p.at_operand():
+        return functions.statistic(p, "E", name.scripts, name.token)
     if bracket:
         _check_factor(p, name)
     elif (number := handbook.sequence(p, name)) is not None:

@@ -76,6 +76,9 @@ class _Lexer:
         text = token.text
         if text in (r"\begin", r"\end"):
             return [self._environment(token, rest)]
+        if text == r"\substack":
+            rows = self.flat(self._argument(token, rest).items)
+            return [each._replace(text=",") if each.text == words.ROW else each for each in rows]
         if text == r"\genfrac":
             return self._generalised_fraction(token, rest)
         if text in words.IGNORED_WITH_ARGUMENT or text in (r"\stackrel", r"\overset", r"\textcolor", r"\hspace"):

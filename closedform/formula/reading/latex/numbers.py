@@ -32,7 +32,8 @@ def _digits(p: LatexParser, grouped: bool = False) -> str:
     digits = ""
     while p.token.kind == "digit":
         apart = digits and (p.position in p.spaced or p.peek(-1).end < p.token.start)
-        thousands = [p.peek(n).kind == "digit" for n in range(DIGIT_GROUP + 1)] == [True] * DIGIT_GROUP + [False]
+        closed = p.peek(DIGIT_GROUP).kind != "digit" or p.position + DIGIT_GROUP in p.spaced
+        thousands = closed and all(p.peek(n).kind == "digit" for n in range(DIGIT_GROUP))
         if apart and not (p.position in p.spaced and (grouped or thousands) and not _is_raised(p)):
             break
         digits += p.take().text

@@ -39,6 +39,7 @@ class LatexParser(Grammar):
         self.is_final, self.known, self.seen = known is not None, known or Usage(), Usage()
         self.upright_d = any(token.kind == "upright" and token.text == "d" for token in tokens)
         self.in_bars = False
+        self.counting: frozenset[str] = frozenset()  # The indices of the sums and products that are open.
         self.integrals = 0  # Those that are open at this level of brackets.
         self.differentials: list[sp.Symbol] = []  # Read, and not yet taken by an integral.
 

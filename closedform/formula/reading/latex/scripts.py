@@ -68,6 +68,8 @@ def _scripted(p: LatexParser, node: Any, first: Token) -> sp.Basic:
     mark, found = p.token, gather(p)
     if found.star or (found.primes and (found.primes > 1 or not calls.is_matrix(node, p.notation))):
         raise p.error(r"this mark is unclear after a formula: write \frac{d}{dx} for a derivative", mark)
+    if node is sp.S.One and found.below and nodes.RELATIONS.keys() & set(p.texts(found.below)):
+        return raised(p, calls.indicator(p.within(found.below, p.statement)), found.above)
     between = first.text == r"\left." or (first.text == "[" and found.above)
     if found.below and (between or "=" in p.texts(found.below)):
         return evaluated(p, nodes.value(node), found, mark)
@@ -101,6 +103,8 @@ def raised(p: LatexParser, node: Any, above: Span | None) -> sp.Basic:
     texts, token = p.texts(above), p.tokens[above.start]
     if texts == [r"\circ"]:
         return nodes.product(nodes.divided([node, sp.pi], DEGREES_IN_PI))
+    if texts == ["+"] and isinstance(node, sp.Add):
+        return calls.call("Max", [node, sp.S.Zero])
     if texts == [r"\top"] or (texts == ["T"] and _is_transpose(p, node, token)):
         return calls.call("transpose", [node])
     if len(texts) == 3 and texts[0] == "(" and node is not sp.E and not isinstance(node, sp.Number):

@@ -1,6 +1,6 @@
 """How a formula uses its names. A first reading collects this, and the second decides by it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -11,6 +11,8 @@ from closedform.formula.reading.notation import Notation
 # Euler's constant turns up beside these.
 _WITH_EULERS_CONSTANT = (sp.digamma, sp.polygamma, sp.harmonic, sp.zeta, sp.Ei, sp.expint, sp.Ci, sp.Chi, sp.li)
 _REAL_VALUED = (sp.Abs, sp.re, sp.im)
+_OF_COMPLEX = (sp.re, sp.im, sp.arg, sp.conjugate)
+_ANALYTIC = (sp.gamma, sp.zeta)  # As in |Γ(1 + iy)|.
 _COUNTING = (sp.factorial, sp.binomial, sp.RisingFactorial, sp.KroneckerDelta, sp.Indexed)
 
 
@@ -27,13 +29,17 @@ class Usage:
     brackets: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # What follows a name.
     indexed: dict[str, set[int]] = field(default_factory=dict)  # Bases, and the numbers of indices that they have.
     reaches_zero: bool = False  # Whether some index may be 0.
+    ranges: defaultdict[str, set[tuple[sp.Expr, sp.Expr]]] = field(default_factory=lambda: defaultdict(set))
+    runs: Counter[str] = field(default_factory=Counter)  # How often each letter stands under a sum with no range.
+    free: set[str] = field(default_factory=set)  # Names that no operator binds.
     constants: set[str] = field(default_factory=set)
     unclear: set[str] = field(default_factory=set)  # Names that may be constants or variables.
 
     def settle_constants(self, formula: sp.Basic, notation: Notation) -> None:
         """Decide whether i is the imaginary unit and γ is Euler's constant."""
+        self.free = free_names(formula)
         for name, verdict in (("i", self._is_imaginary), ("gamma", _is_eulers_constant)):
-            if name in free_names(formula) and not notation.knows(name):
+            if name in self.free and not notation.knows(name):
                 constant = verdict(formula)
                 (self.unclear if constant is None else self.constants if constant else set()).add(name)
 
@@ -41,6 +47,9 @@ class Usage:
         in_subscript = any("i" in texts for subscripts in self.subscripts.values() for texts in subscripts)
         if in_subscript or "i" in self.counters | self.index_letters or _is_argument("i", formula, _COUNTING):
             return False
+        moduli = [node for node in walk(formula) if isinstance(node, sp.Abs)]
+        if _occurs_in("i", formula, _OF_COMPLEX) or any(_occurs_in("i", node, _ANALYTIC) for node in moduli):
+            return True
         ordered = isinstance(formula, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not _occurs_in("i", formula, _REAL_VALUED)
         return True if _occurs_in("i", formula, (sp.exp,)) and not ordered else None
 
