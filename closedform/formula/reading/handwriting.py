@@ -63,6 +63,10 @@ class Handwriting(Grammar):
         certain = name == "pi" or name in self._names or self.notation.is_variable(name)
         return certain and self.peek(2).text not in (")", ",")
 
+    def is_run_of_factors(self, name: str) -> bool:
+        """Whether a name before a bracket is a product, as in np(1 - p)."""
+        return bool(self.letters(name)) and self.peek(2).text in ("+", "-")
+
     def letters(self, name: str) -> list[str]:
         """The factors of xy in text without *, where each letter also stands alone or belongs to a distribution."""
         if "*" in self.source or len(name) > LONGEST_RUN or not name.isalpha() or self._is_one_name(name):

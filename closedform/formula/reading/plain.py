@@ -146,6 +146,8 @@ class PlainParser(Handwriting):
             return self._called(token)
         if self.accept("["):
             return self._entry(token, self.arguments("]"))
+        if name == "E" and self.token.text == "|" and not self.in_bars and self._is_moment(name):
+            return moment(name, [self.signed()], self.notation)
         if self.token.text == "'":
             return self._primed(token)
         return self._alone(name)
@@ -189,7 +191,7 @@ class PlainParser(Handwriting):
         name = _GREEK_FUNCTIONS.get(self.written(token), token.text)
         if token.text in self.notation.functions:
             name = token.text
-        elif self.is_factor(token):
+        elif self.is_factor(token) or (not calls.is_known(name) and self.is_run_of_factors(name)):
             return self._alone(token.text)
         elif not calls.is_known(name) and not self._is_moment(name):
             raise self.error(calls.unknown_function(token.text), token)

@@ -114,9 +114,11 @@ def _exponential(product: Node) -> Node:
 
 def _cut(node: Node) -> Node:
     """The integral in two parts, on either side of a kink whose test is linear in the variable."""
-    if node.op is not Op.INTEGRAL or not _runs_upward(*node.args[1:]) or not (kink := _straight_kink(node)):
+    if node.op is not Op.INTEGRAL or not (kink := _straight_kink(node)):
         return node
     (body, low, high), name = node.args, node.data
+    if not _runs_upward(low, high):
+        return -_cut(_integral(body, name, high, low)) if _runs_upward(high, low) else node
     test, root, rising = kink
 
     def part(side: int, start: Node, stop: Node) -> Node:

@@ -19,7 +19,7 @@ from closedform.verify.calculus.integrand import Integrand
 from closedform.verify.calculus.ledger import Stuck
 from closedform.verify.calculus.ranges import Ranges
 from closedform.verify.calculus.series_tails import Series, SeriesTail
-from closedform.verify.calculus.terms import term, whole_limits
+from closedform.verify.calculus.terms import sharp_term, whole_limits
 
 LONGEST_PERIOD = 64
 
@@ -42,7 +42,7 @@ def summation(node: Node, evaluator: Evaluator, variant: int) -> Ball:
     terms, low = _by_residues(terms, low, evaluator)
     series = Series(terms, evaluator)
     if series.form is None:
-        return sampled_series(partial(term, terms), low, evaluator, variant)
+        return sampled_series(partial(sharp_term, terms), low, evaluator, variant)
     if terms.needs_form:
         series.terms = replace(terms, form=series.form.in_linear_variable(0))
     try:

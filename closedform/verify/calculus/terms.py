@@ -2,12 +2,15 @@
 
 from flint import arb
 
-from closedform.formula import tree
+from closedform.formula import balls, tree
 from closedform.formula.balls import Ball
 from closedform.formula.errors import Undefined
 from closedform.formula.evaluate import Evaluator
 from closedform.formula.tree import Node
 from closedform.verify.calculus.integrand import Integrand
+
+BITS_PER_DEGREE = 3
+HIGHEST_DEGREE = 2**13  # Beyond it one term at those bits takes seconds.
 
 
 def whole_limits(node: Node, evaluator: Evaluator) -> tuple[int | None, int | None]:
@@ -37,3 +40,13 @@ def term(terms: Integrand, evaluator: Evaluator, index: int) -> Ball:
     except Undefined as undefined:
         name = terms.name.rstrip("'")
         raise Undefined(f"the term at {name} = {index} is undefined: {undefined}", undefined.sign) from None
+
+
+def sharp_term(terms: Integrand, evaluator: Evaluator, index: int) -> Ball:
+    """A polynomial of degree k cancels a few bits for each degree, and blurred terms would never seem to die away."""
+    value = term(terms, evaluator, index)
+    if terms.opaque or value.rel_accuracy_bits() > evaluator.bits // 2 or abs(index) > HIGHEST_DEGREE:
+        return value
+    sharper = evaluator.at_bits(evaluator.bits << (BITS_PER_DEGREE * abs(index) // evaluator.bits + 1).bit_length())
+    with balls.precision(sharper.bits):
+        return term(terms, sharper, index)

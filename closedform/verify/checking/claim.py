@@ -18,6 +18,7 @@ from closedform.formula.inert import MATRIX_OPERATIONS
 from closedform.formula.names import free_names
 from closedform.formula.reading import Where, read
 from closedform.formula.reading.declarations import declared, listed
+from closedform.formula.reading.text import read_name
 from closedform.verify.checking import conventions
 from closedform.verify.checking.assumptions import assumed, is_whole, plain
 from closedform.verify.checking.binding import nested, nodes
@@ -112,7 +113,7 @@ def _by_convention(claim: Claim, variables: frozenset[str]) -> Claim:
     steps, relations = tuple(map(ranged, claim.steps)), tuple(map(ranged, claim.relations))
     stated = {*variables, *(name for _, name in equations), *claim.matrices, *claim.laws}
     described = stated.union(*map(free_names, relations))
-    equations |= {("name", mean.lhs.name): mean for mean in conventions.sample_means(steps, described)}
+    equations |= {("name", mean.lhs.name): mean for mean in conventions.sample_means(steps, relations, stated)}
     return replace(
         claim,
         steps=steps,
@@ -135,7 +136,7 @@ def _setting(
     conditions = read_conditions(notation)
     matrices = dict.fromkeys(conditions.matrices, _matrix("matrix", None))
     for match in sized.values():
-        matrices |= {read(name).name: _matrix(match[2], match[3]) for name in match[1].split(",")}
+        matrices |= {read_name(name): _matrix(match[2], match[3]) for name in match[1].split(",")}
     return notation, conditions, matrices, read_definitions(definitions, notation)
 
 

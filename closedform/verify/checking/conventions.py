@@ -1,6 +1,6 @@
 """What a claim's notation implies without saying so. Each of these shows in the verdict's conditions or definitions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import sympy as sp
 
@@ -53,10 +53,11 @@ def common_length(parts: list[sp.Basic]) -> Callable[[sp.Basic], sp.Basic]:
     return lambda part: substituted(nested(part), {LENGTH: ends[1]})
 
 
-def sample_means(steps: Iterable[sp.Basic], described: set[str]) -> Iterator[sp.Eq]:
-    """The definition of xbar or xbar_n, if nothing describes it and the claim sums x[i] over one range."""
-    whole = nested(sp.Tuple(*steps))
-    for name in sorted(name for name in free_names(whole) - described if "bar" in name):
+def sample_means(steps: Iterable[sp.Basic], relations: Sequence[sp.Basic], declared: set[str]) -> Iterator[sp.Eq]:
+    """The definition of xbar or xbar_n, if no equation gives it and the claim sums x[i] over one range."""
+    whole = nested(sp.Tuple(*steps, *relations))
+    given = _plain_names([side for relation in relations if isinstance(relation, sp.Eq) for side in relation.args])
+    for name in sorted(name for name in free_names(whole) - declared - given if "bar" in name):
         base, _, size = name.partition("bar")
         sums = dict(_sums_of(base, whole))
         if len(sums) == 1 and size in ("", *(f"_{high}" for _, high in sums)):

@@ -225,4 +225,5 @@ def _looks_like_function(p: LatexParser, name: Name) -> bool:
     varying = len(p.known.brackets[name.full]) > 1 or name.stem == "sigma"  # σ(a + bx) is often the logistic function.
     varying &= found.above is None and found.below is None
     worded = not is_letter(name.stem) or _ends_a_word(p, name)
-    return name.stem in _FUNCTION_LIKE or bessel or varying or worded or found.primes > 0
+    weight = name.stem == "w" and found.below is not None and bool(p.counting & set(p.texts(found.below)))
+    return (name.stem in _FUNCTION_LIKE and not weight) or bessel or varying or worded or found.primes > 0
