@@ -9,7 +9,7 @@ from functools import partial
 from importlib.metadata import version
 from itertools import product
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 from closedform.formula.errors import InputError
 from closedform.formula.jobs import Progress, run_jobs
@@ -118,7 +118,7 @@ def _reordered(order: list[str], names: list[str], points: list[Point]) -> tuple
 def _doubles(name: Any, values: Any) -> list[float]:
     listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     for value in listed:
-        if not (isinstance(value, Real) and value <= sys.float_info.max and -value <= sys.float_info.max):
+        if not (isinstance(value, Real) and abs(cast(float, value)) <= sys.float_info.max):
             raise InputError(f"The values of {name} must be finite numbers, and {value!r} is not one.")
     return [float(value) for value in listed]
 
