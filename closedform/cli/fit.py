@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from closedform.families import Distribution
     from closedform.numeric.hellinger.goodness import GoodnessOfFit
 
+MOST_UNASKED = 19_999  # Replications. With several parameters, more would be a long wait.
 NO_SAMPLE_SIZE = "The frequencies are not whole numbers, so the sample's size is unknown."
 
 
@@ -32,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--against", metavar="MODEL", help="test against this larger model, not against all others")
     text = "of the p-value (default: auto, which is the bootstrap unless every expected count is large)"
     parser.add_argument("--method", choices=("auto", "chi2", "bootstrap"), default="auto", help=text)
-    text = "of the bootstrap (default: 999)"
-    parser.add_argument("--replications", type=number, default=999, metavar="COUNT", help=text)
+    text = "of the bootstrap (default: 999, or more for a level below 0.01)"
+    parser.add_argument("--replications", type=number, metavar="COUNT", help=text)
     options.add_seed(parser)
 
 
@@ -71,9 +72,12 @@ def _test(
     arguments: argparse.Namespace, data: Any, model: "Distribution", against: "Distribution | None"
 ) -> tuple["GoodnessOfFit | None", str]:
     """The test, or why there can be none."""
-    from closedform.numeric.hellinger.goodness import Untestable, goodness_of_fit
+    from closedform.numeric.hellinger.bootstrap import resolving
+    from closedform.numeric.hellinger.goodness import REPLICATIONS, Untestable, goodness_of_fit
 
     setting = {name: getattr(arguments, name) for name in ("h", "method", "replications", "divergence")}
+    if arguments.replications is None:
+        setting["replications"] = min(resolving(arguments.alpha, REPLICATIONS), MOST_UNASKED)
     try:
         return goodness_of_fit(data, model, rng=arguments.seed, against=against, **setting), ""
     except Untestable as error:

@@ -31,15 +31,10 @@ def add_shared(parser: argparse.ArgumentParser, h: float | None = 0.5) -> None:
 
 
 def model_from(text: str, arguments: argparse.Namespace) -> "Distribution":
-    """As `closedform derive` reads it. Without conditions, the reading is kept between runs."""
+    """As `closedform derive` reads it. The reading is kept between runs."""
     from closedform.numeric.hellinger.inputs import distribution
 
-    if not arguments.where:
-        return distribution(text)
-    from closedform.derive import notation
-
-    read: Any = notation.distribution(text, arguments.where)  # It may be multivariate, which is then refused.
-    return distribution(read)
+    return distribution(text, tuple(arguments.where or ()))
 
 
 def data_from(arguments: argparse.Namespace, *models: "Distribution") -> tuple["CountData", Any]:

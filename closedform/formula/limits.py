@@ -14,6 +14,7 @@ MAX_HISTOGRAM_CELLS = 5_000  # A fit's scan holds every cell's probability at ea
 MAX_FITTED_PARAMETERS = 15  # A mixture of five normal laws has 14, and the work of a fit grows as their cube.
 MAX_FITTED_SCALE = 1e50  # Of the spread, and its reciprocal. A shape can be its cube, and derivatives square that.
 MAX_REPLICATIONS = 10_000_000
+MAX_POOLED_SAMPLES = 200_000  # Of the bootstrap in a simulated power, which takes 10 over the level.
 MAX_STUDY_SETTINGS = 10_000
 MAX_STUDY_GROUPS = 10_000  # In one simulated data set.
 MAX_STUDY_WORKERS = 1_024

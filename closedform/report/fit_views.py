@@ -92,9 +92,19 @@ def _test_lines(test: GoodnessOfFit, fitted: Fit, alpha: float) -> Iterator[str]
     yield from ("", goodness_verdict(test, alpha))
 
 
+def _rejected(test: GoodnessOfFit, alpha: float) -> bool | None:
+    """None if the p-value is only a bound, and that is above the level."""
+    return None if alpha < test.pvalue <= test.least_pvalue else test.pvalue <= alpha
+
+
 def goodness_verdict(test: GoodnessOfFit, alpha: float) -> str:
     favour = f" in favour of {test.alternative.model}" if test.alternative else ""
-    if test.pvalue <= alpha:
+    if (rejected := _rejected(test, alpha)) is None:
+        return (
+            f"Undecided: no bootstrap sample is as far from the model as the data, but the {percent(alpha)} level"
+            f" needs at least {math.ceil(1 / alpha) - 1:,} replications."
+        )
+    if rejected:
         return f"The data reject {test.fit.model}{favour} at the {percent(alpha)} level."
     return f"The data do not reject {test.fit.model}{favour} at the {percent(alpha)} level."
 
@@ -145,7 +155,7 @@ def _test_data(test: GoodnessOfFit, alpha: float) -> dict[str, Any]:
     figures = {name: getattr(test, name) for name in ("statistic", "df", "pvalue", "method")}
     figures |= {"replications": test.replications if test.method == "bootstrap" else None, "alpha": alpha}
     fits = {"fit": estimate_data(test.fit), "alternative": test.alternative and estimate_data(test.alternative)}
-    return figures | {"rejected": test.pvalue <= alpha, "verdict": goodness_verdict(test, alpha)} | fits
+    return figures | {"rejected": _rejected(test, alpha), "verdict": goodness_verdict(test, alpha)} | fits
 
 
 def selection_data(choice: Selection) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from closedform.report.cell_tables import aligned, cell_table
 from closedform.report.fit_views import assigned, estimate_data, percent
 from closedform.report.strict import strict
 
+NOTICEABLE = 1.01  # The factor on the size from which a pilot's noise is worth a remark.
+
 
 def power_text(confirmed: Confirmed) -> str:
     plan, fitted = confirmed.plan, confirmed.plan.fit
@@ -49,7 +51,7 @@ def power_verdict(confirmed: Confirmed) -> str:
 
 def _pilot_caution(confirmed: Confirmed) -> Iterator[str]:
     plan = confirmed.plan
-    if not plan.pilot_noise:
+    if not plan.pilot_noise or confirmed.inflation < NOTICEABLE:
         return
     noise = (
         f"The pilot is taken for the population, but noise alone gives a sample of its size D ≈ {plan.pilot_noise:.3g}."

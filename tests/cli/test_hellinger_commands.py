@@ -53,6 +53,18 @@ def test_another_divergence_is_fitted_tested_and_verified(run, saved):
     assert found["verification"]["status"] == "agrees"
 
 
+def test_a_level_below_the_bootstraps_least_p_value_is_never_a_pass(run, saved):
+    words = "fit", saved([0] * 20 + [7] * 20), "Poisson", "--alpha", 0.0005
+    assert "The data reject" in run(*words)
+    assert run(*words, "--replications", 99, "--json")["goodness_of_fit"]["rejected"] is None
+
+
+def test_power_is_simulated_at_a_low_level_and_a_distribution_is_no_pilot(run):
+    found = run("power", "Poisson(4)", "Poisson(5)", "--alpha", 1e-4, "--n", 400, "--json")
+    assert found["simulated"]["power"] == pytest.approx(found["power"], abs=0.01)
+    assert "pilot" not in run("power", "Poisson(4)", "Poisson(400)", "--n", 3, "--replications", 100)
+
+
 def test_given_cells_lose_no_value(run):
     cells = run("fit", COUNTS, "Poisson", "--edges", "1..3", "--json")["cells"]
     assert (cells["edges"], cells["observed"]) == ([None, 1, 2, 3, None], [23, 7, 3, 1])

@@ -11,6 +11,7 @@ from closedform.numeric import (
     Histogram,
     cell_probabilities,
     confirmed,
+    fit,
     goodness_of_fit,
     omega_squared,
     power,
@@ -279,6 +280,19 @@ def test_a_size_that_simulation_does_not_confirm_is_corrected():
     assert confirmed(sample_size(mixed(0.25), Geometric(start=0), edges=EDGES), rng=0).corrected is None
 
 
+def test_a_plan_says_when_impossible_values_add_to_its_power():
+    plan = sample_size(Mixture([0.25, 0.75], [Poisson(4), Geometric(0.2)]), Geometric(), edges=EDGES)
+    assert "real power is higher" in repr(plan)
+    assert confirmed(plan, rng=0).n == pytest.approx(250, rel=0.05)
+    assert "real power" not in repr(sample_size(Poisson(100), Geometric()))
+
+
+def test_an_estimate_that_rests_on_one_cell_beside_outliers_has_no_standard_error():
+    fitted = fit({3: 5, 10**9: 1}, Poisson())
+    assert np.isnan(fitted.stderr["rate"])
+    assert "one occupied cell" in repr(fitted)
+
+
 def test_the_noncentral_power_agrees_with_scipy():
     for alpha in (0.05, 1e-12):
         found = power(SAMPLE, Geometric(start=0), [1, 30, 100, 400], alpha)
@@ -317,6 +331,9 @@ def test_power_runs_from_the_level_to_one():
         (lambda: goodness_of_fit(SAMPLE, Poisson(), replications=0), "replications"),
         (lambda: select(SAMPLE, Poisson(), Geometric(), alpha=5), "alpha"),
         (lambda: sample_size(cell_probabilities(Poisson(3), EDGES), Poisson()), "belongs to"),
+        (lambda: sample_size(Poisson(4), NegativeBinomial()), "a limit of it"),
+        (lambda: goodness_of_fit([2.5] * 9, Exponential()), r"only the values \[2.5\]"),
+        (lambda: goodness_of_fit([-1.5, -2, -4], Exponential()), "Every value is impossible"),
         (lambda: sample_size(SAMPLE, Poisson(), power=0.01), "above 0.05"),
         (lambda: sample_size(SAMPLE, Poisson(), power=80), "below 1"),
         (lambda: goodness_of_fit(SAMPLE, Poisson(), against=Geometric()), "no more free parameters"),

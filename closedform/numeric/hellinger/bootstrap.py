@@ -1,5 +1,6 @@
 """Samples drawn from fitted models, and the p-values that they give."""
 
+import math
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
@@ -13,6 +14,7 @@ from closedform.numeric.hellinger.histogram import Array
 Statistic = Callable[[Array], Array]  # Of each row of counts.
 
 TIE = 1e-9  # Samples that are equally far from the model must count as ties, whatever their rounding.
+FALSE_ALARMS = 10  # Expected among the samples, as among 999 at the 1% level.
 DRAWN_AT_ONCE = 2_000_000  # Counts.
 
 
@@ -35,6 +37,11 @@ def bootstrap_pvalues(
         rows = np.arange(start, min(start + block, total)) // replications
         as_large += np.bincount(rows, statistic(drawn(n[rows], q[rows], rng)) >= least_tied(observed[rows]), len(n))
     return as_large / (1 + replications)
+
+
+def resolving(alpha: float, least: int) -> int:
+    """At least `least` samples, and enough to find the critical value at this level."""
+    return max(least, math.ceil(FALSE_ALARMS / alpha) - 1)
 
 
 def generator(rng: Any) -> np.random.Generator:

@@ -12,6 +12,7 @@ from closedform.numeric.hellinger.minimum import Distance, Minimum, minimum
 
 SAME_FIT = 0.02  # Fits this close in √q are one minimum, or one flat stretch.
 NO_OVERLAP = 1e-4  # A member with a smaller Σ√(pq) is on the plateau of those that miss the data altogether.
+NO_SPREAD = 1e-12  # Of the variance under the model. With less, an estimate rests on one cell, and shows no spread.
 NEAR_UNDERFLOW = VANISHING * 1e30  # A divergence with no bound cannot follow a cell's probability below this.
 
 
@@ -22,7 +23,10 @@ def sandwich(objective: Distance, rows: Array, u: Array) -> Array:
         q, first, second = model.scores(u, np.ones(u.shape, bool), order=6)
         inverse = np.linalg.inv(divergence.slopes.unguarded(p, q, first, second, objective.h)[1])
         response = divergence.response.unguarded(p, q, first, inverse)[0].swapaxes(-1, -2)  # It comes as (j, r).
-        return kernels.parameter_covariance(p, model.jacobian(u) @ response)
+        chart = model.jacobian(u)
+        covariance = kernels.parameter_covariance(p, chart @ response)
+    blind = np.einsum("ijj->ij", covariance) < NO_SPREAD * np.einsum("ijr,irs,ijs->ij", chart, inverse, chart)
+    return np.where(blind[..., None] | blind[:, None], np.nan, covariance)
 
 
 def likelihood_estimates(objective: Distance, sample: Sample | None, u: Array) -> Array:

@@ -17,6 +17,7 @@ from closedform.numeric.hellinger.inputs import Data, Model, between, covering, 
 from closedform.numeric.hellinger.minimum import Distance, minimum
 
 PENALTY = 0.5  # With it an empty cell weighs in the Hellinger distance what it does in the likelihood.
+ALMOST_ONE = 1 - 1e-6  # Six digits would round it to 1, which may be no value of the parameter.
 
 
 def plain(values: ArrayLike) -> Any:
@@ -118,6 +119,8 @@ class Fit:
             notes.append(f"{unfinished} not converged: a condition, a kink or rounding stopped the search.")
         if model.coordinates.integer.any():
             notes.append("A parameter is an integer, so there are no standard errors.")
+        elif self.histogram.is_sample and (np.isnan(self.covariance).any((-1, -2)) & ~np.array(self.on_boundary)).any():
+            notes.append("Where an estimate rests on one occupied cell, it has no standard error.")
         if self.search == "sampled":
             notes.append(
                 f"The model is too large to scan densely, so a better fit may exist. Of {np.max(self.starts)} separate"
@@ -142,8 +145,8 @@ class Fit:
 
 
 def _digits(value: Any, error: Any) -> int:
-    """Six, all those of a whole number, or as many as reach the third digit of the standard error."""
-    if np.all(value == np.rint(value)):
+    """Six, all those of what would pass for a whole number, or as many as reach the standard error's third digit."""
+    if np.all(value == np.rint(value)) or np.any((value > ALMOST_ONE) & (value < 1)):
         return 15
     with np.errstate(all="ignore"):
         needed = np.log10(np.abs(np.divide(value, error))) + 3
@@ -184,7 +187,7 @@ def fit_on(
     """`fit`, on cells that already cover the model's support."""
     cells, h, batch = cell_model(model, histogram.edges), between(h, "h"), histogram.counts.shape[:-1]
     if cells.df < 0:
-        raise InputError(f"{model} reaches only {cells.reached.sum()} of the cells: too few to fit its parameters.")
+        raise InputError(_too_few_cells(cells, histogram, sample))
     found = minimum(cells, histogram.proportions.reshape(-1, cells.cells), h, divergence_of(divergence))
     if divergence != HELLINGER:
         extras.require_finite(cells, found, histogram, divergence_of(divergence))
@@ -193,6 +196,14 @@ def fit_on(
     return Fit(
         model, histogram, h, params, distance, q, on_boundary, converged, hits, starts, divergence, sample, found.u
     )
+
+
+def _too_few_cells(cells: CellModel, histogram: Histogram, sample: Sample | None) -> str:
+    if histogram.counts.size and not histogram.counts[..., cells.reached].any():
+        return f"Every value is impossible under {cells.model}, whatever its parameters."
+    if sample is not None and not cells.model.discrete and len(sample.values) <= cells.k:
+        return f"The sample has only the values {shown(sample.values)}, too few to fit {cells.model}."
+    return f"{cells.model} reaches only {cells.reached.sum()} of the cells: too few to fit its parameters."
 
 
 def cell_probabilities(population: Distribution, edges: ArrayLike) -> Histogram:

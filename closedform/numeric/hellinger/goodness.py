@@ -43,9 +43,13 @@ class GoodnessOfFit:
     alternative: Fit | None = None
 
     @property
+    def least_pvalue(self) -> float:
+        """A p-value that is no larger than this is only a bound."""
+        return {"chi2": SMALLEST, "bootstrap": 1 / (1 + self.replications)}.get("".join(np.unique(self.method)), 0)
+
+    @property
     def summary(self) -> str:
-        methods = np.unique(self.method).tolist()
-        least = {"chi2": SMALLEST, "bootstrap": 1 / (1 + self.replications)}.get("".join(methods), 0)
+        methods, least = np.unique(self.method).tolist(), self.least_pvalue
         name = "2n(D − D′)" if self.alternative else "2nD"
         return (
             f"{name} = {shown(self.statistic)}, df = {self.df}, {stated(self.pvalue, least)} (by {', '.join(methods)})"

@@ -178,7 +178,7 @@ def integer_edges(sample: Sample) -> Array:
     values = sample.values
     if len(unfit := values[(values != np.rint(values)) | (np.abs(values) >= LARGEST_COUNTED)]):
         raise InputError(
-            f"A discrete model needs whole numbers below 2^52, but the sample has {unfit[0]:.17g}."
+            f"A discrete model needs whole numbers below 2^52, but the sample has {unfit[0]}."
             " Probabilities go in a Histogram."
         )
     if _is_sparse(sample):

@@ -29,11 +29,11 @@ Data = Histogram | Sample | CountData | Mapping[Any, Any] | ArrayLike
 Model = Distribution | Categorical | type[Distribution] | str
 
 
-def distribution(model: Model) -> Distribution:
-    """A model from its text, such as "NegativeBinomial(r=3)". A family's class has every parameter free."""
+def distribution(model: Model, where: tuple[str, ...] = ()) -> Distribution:
+    """A model from its text, such as "Gamma(2)", and its conditions. A family's class has every parameter free."""
     if isinstance(model, type) and issubclass(model, Family):
         return model()
-    kind = _read(model) if isinstance(model, str) else model
+    kind = _read(model, where) if isinstance(model, str) else model
     if isinstance(kind, Categorical):
         from closedform.derive.hellinger.categories import Categories
 
@@ -46,11 +46,11 @@ def distribution(model: Model) -> Distribution:
 
 
 @stored
-def _read(text: str) -> Any:
+def _read(text: str, where: tuple[str, ...]) -> Any:
     from closedform.derive import notation
 
     name = "".join(filter(str.isalnum, text))
-    return notation.distribution(name if "(" not in text and name.lower() in map(str.lower, FAMILIES) else text)
+    return notation.distribution(name if "(" not in text and name.lower() in map(str.lower, FAMILIES) else text, where)
 
 
 def observed(data: Data, discrete: bool) -> Histogram | Sample:

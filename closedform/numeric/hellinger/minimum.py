@@ -15,6 +15,7 @@ from closedform.numeric.hellinger.scan import SCAN_ENTRIES, Net, best_in_each_ro
 ENTRIES_AT_ONCE = 100_000  # Samples times cells times derivatives.
 ROUNDING = 2e-14  # Values closer than this, relative to themselves or 1, cannot be ranked.
 ENDLESS = 1e13  # An integer this large cannot be told from its neighbours, and is on its way to infinity.
+HOPELESS = 100  # Times the square of the best start's value: far above any dip of a bounded divergence.
 SAME_MINIMUM = 1e-7  # Descents that end this close in value have found the same minimum.
 
 
@@ -62,6 +63,8 @@ class Distance:
     def minima(self, everywhere: bool = False) -> Minimum:
         """The least minimum of each sample, or `everywhere` all that the search reaches."""
         net, rows, u = self.starts(everywhere)
+        if not (everywhere or self.divergence.is_hellinger):
+            rows, u = self._hopeful(rows, u)
         reached, rests = searched(self, net, rows, u)
         if everywhere and not net.dense and self.model.regular:
             rests = rests.joined(reached)
@@ -74,6 +77,13 @@ class Distance:
             found = reached.rows[reached.value < rests.value[reached.rows] + SAME_MINIMUM]
             hits, starts = np.bincount(found, minlength=len(self.p)), np.bincount(reached.rows)
         return self.at(rests.rows, rests.u, t, on_boundary, rests.converged, hits, starts)
+
+    def _hopeful(self, rows: Array, u: Array) -> tuple[Array, Array]:
+        """An unbounded divergence has dips at astronomical heights, from which a descent gains one e-fold a step."""
+        values, least = self.values(rows, self.coordinates(u)[0]), np.full(len(self.p), np.inf)
+        np.fmin.at(least, rows, values)
+        kept = ~(values > HOPELESS * (1 + least[rows]) ** 2)
+        return rows[kept], u[kept]
 
     def at(self, rows: Array, u: Array, t: Array, *flags: Array) -> Minimum:
         q = self.model.exactly(t)

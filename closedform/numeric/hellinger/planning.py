@@ -15,6 +15,7 @@ from closedform.numeric.hellinger.fitting import Fit, fit, plain
 from closedform.numeric.hellinger.goodness import degrees_of_freedom
 from closedform.numeric.hellinger.histogram import LARGEST_COUNTED, Array, numbers, require, shown
 from closedform.numeric.hellinger.inputs import Data, Model, between, one_of
+from closedform.numeric.hellinger.overlap import CONTAINED
 from closedform.numeric.hellinger.populations import Population, fit_for_size
 from closedform.numeric.hellinger.simulated_power import rejected_share
 
@@ -27,7 +28,10 @@ STUDIES = 4000  # A simulated power of 80% is then right to about a point.
 ON_THE_MODEL = 1e-14  # Below this distance a sample would be too large to count in doubles.
 FIRST_GUESS = 100  # Of a sample size, for the default cells, which depend on it.
 CELL_ROUNDS = 3  # The cells grow like n^(2/5), so they settle quickly.
-SEARCH_ROUNDS = 6  # Of a sample size by simulation. The last half are averaged.
+APPROACH = 1 / 8, 1 / 8  # Shares of the studies, for the rounds that bring a search by simulation near its size,
+AVERAGED = 1 / 2, 1 / 2  # and for those whose results are averaged.
+MISSES = 20  # A round has enough studies to expect this many that do not reject.
+RULED_OUT = 0.1  # With this many impossible values expected, a power of 80% is really 82%.
 LARGEST_FACTOR = 3  # By which one round changes that size.
 
 
@@ -69,10 +73,17 @@ class Plan:
     def pilot_noise(self) -> Any:
         """What a pilot sample's own noise adds to its distance: about df/(2 × its size). 0 for probabilities."""
         histogram = self.fit.histogram
-        return plain(histogram.is_sample * self.df / (2 * histogram.n))
+        is_pilot = histogram.is_sample & (histogram.n > 1)  # Probabilities may be 0 and 1.
+        return plain(is_pilot * self.df / (2 * histogram.n))
 
     def _setting(self) -> str:
-        return f", level {self.alpha:g}, by {METHODS[self.method]}\n{self.fit}"
+        caution = "\nOne value that the model rules out rejects it, so the real power is higher: see `confirmed`."
+        understated = self.method != "simulation" and (self._ruled_out() > RULED_OUT).any()
+        return f", level {self.alpha:g}, by {METHODS[self.method]}{caution * bool(understated)}\n{self.fit}"
+
+    def _ruled_out(self) -> Array:
+        """How many values that are impossible under the model a study expects."""
+        return np.asarray(self.n * self.fit.histogram.proportions[..., ~self.fit.cell_model.reached].sum(-1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -191,8 +202,6 @@ def _simulated(plan: Plan, n: Array, studies: int, rng: np.random.Generator) -> 
     whole = (n == np.round(n)) & (n < LARGEST_COUNTED)
     require(whole, n, "n", "must be a whole number below 2^52 for a simulation")
     degrees_of_freedom(plan.fit)
-    if plan.alpha * (1 + studies) < 1:
-        raise InputError(f"A simulation at level {plan.alpha:g} needs at least {1 / plan.alpha:,.0f} replications.")
     shares, sizes = np.broadcast_arrays(plan.fit.histogram.proportions, n[..., None])
     powers = np.empty(shares.shape[:-1])
     for place in np.ndindex(powers.shape):
@@ -203,11 +212,12 @@ def _simulated(plan: Plan, n: Array, studies: int, rng: np.random.Generator) -> 
 def _searched(plan: Plan, rng: np.random.Generator, studies: int) -> Array:
     """Each round scales n by the ratio of the noncentrality that is wanted to the one that the power amounts to."""
     roots, wanted = [np.asarray(plan.n)], _noncentrality(plan, plan.power)
-    for _ in range(SEARCH_ROUNDS):
-        n = np.ceil(roots[-1])
-        found = np.vectorize(_noncentrality, excluded={0})(plan, plan.at(n, "simulation", rng, studies).power)
+    least = min(MISSES / (1 - plan.power), checked_replications(studies))
+    for share in APPROACH + AVERAGED:
+        n, count = np.ceil(roots[-1]), math.ceil(max(share * studies, least))
+        found = np.vectorize(_noncentrality, excluded={0})(plan, plan.at(n, "simulation", rng, count).power)
         roots.append(n * np.clip(wanted / found, 1 / LARGEST_FACTOR, LARGEST_FACTOR))
-    return np.mean(roots[-SEARCH_ROUNDS // 2 :], 0)
+    return np.mean(roots[-len(AVERAGED) :], 0)
 
 
 def _sizes(n: ArrayLike, batch: tuple[int, ...]) -> Array:
@@ -221,6 +231,9 @@ def _sizes(n: ArrayLike, batch: tuple[int, ...]) -> Array:
 
 
 def _off_the_model(fitted: Fit) -> Any:
-    if np.any(fitted.distance < ON_THE_MODEL):
-        raise InputError(f"The population belongs to {fitted.model}, so at any n the test's power is only its level.")
+    if np.any(fitted.distance < np.where(fitted.on_boundary, CONTAINED, ON_THE_MODEL)):
+        raise InputError(
+            f"The population belongs to {fitted.model}, or is a limit of it,"
+            " so at any n the test's power is only its level."
+        )
     return fitted.distance
