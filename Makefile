@@ -7,7 +7,7 @@ audit: .venv/installed
 	$(BIN)/closedform audit
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2 -ra
+	$(BIN)/pytest -q -n 2 --dist loadfile -ra
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -8,7 +8,6 @@ examples:
 """
 
 import argparse
-import json
 import os
 import pkgutil
 import sys
@@ -18,6 +17,7 @@ from typing import Any
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.output import as_json
 from closedform.formula.errors import InputError
 
 
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         found = verify.accuracy(function, arguments.formula, arguments.args, arguments.where, **effort)
     if arguments.plot:
         report.save_figure(report.accuracy_figure(found), arguments.plot)
-    print(json.dumps(report.accuracy_data(found), indent=2) if arguments.json else found)
+    print(as_json(report.accuracy_data(found)) if arguments.json else found)
     if arguments.digits is not None and found.points and not found.worst_digits >= arguments.digits:
         return Exit.FAILED
     return Exit.UNDECIDED if found.undecided or not found.points else Exit.DONE

@@ -4,10 +4,10 @@ The exit status is 0 only if every cross-check agrees and every verdict is the e
 """
 
 import argparse
-import json
 
 from closedform.cli import options
 from closedform.cli.exits import OF_OUTCOME, Exit
+from closedform.cli.output import as_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.errata:
         write_atomically(arguments.errata, report.errata_markdown(audit.papers))
     if arguments.json:
-        print(json.dumps(report.audit_data(audit), indent=2))
+        print(as_json(report.audit_data(audit)))
     else:
         terminal.show(terminal.audit_lines(audit))
     return OF_OUTCOME[audit.outcome]

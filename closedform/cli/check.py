@@ -8,12 +8,12 @@ examples:
 """
 
 import argparse
-import json
 import os
 from typing import TYPE_CHECKING
 
 from closedform.cli import options
 from closedform.cli.exits import OF_OUTCOME, Exit
+from closedform.cli.output import as_json
 from closedform.formula.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         write_atomically(arguments.html, report.files_html(files))
     if arguments.json:
         data = report.files_data(files) if in_files else report.verdict_data(files[0].claims[0].verdict)
-        print(json.dumps(data, indent=2))
+        print(as_json(data))
     else:
         terminal.show(terminal.files_lines(files) if in_files else terminal.claim_lines(files[0]))
     return OF_OUTCOME[worst([file.outcome for file in files])]

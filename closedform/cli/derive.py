@@ -12,12 +12,12 @@ examples:
 """
 
 import argparse
-import json
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.output import as_json
 from closedform.formula.errors import InputError, Undecided
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     try:
         stages = _derived(measure, [*laws.values()], arguments)
     except Undecided as failure:
-        print(json.dumps({"undecided": str(failure)}) if arguments.json else f"undecided: {failure}")
+        print(as_json({"undecided": str(failure)}) if arguments.json else f"undecided: {failure}")
         return Exit.UNDECIDED
     verdict = None if arguments.no_check else _verdict(stages, arguments.seconds)
     _show(stages[-1], laws, verdict, arguments)
@@ -96,7 +96,7 @@ def _list_families(arguments: argparse.Namespace) -> Exit:
     from closedform.report.derivation import families_data
 
     listed = families_data()
-    print(json.dumps(listed, indent=2) if arguments.json else "\n".join(f"{k}: {v}" for k, v in listed.items()))
+    print(as_json(listed) if arguments.json else "\n".join(f"{k}: {v}" for k, v in listed.items()))
     return Exit.DONE
 
 
@@ -143,7 +143,7 @@ def _show(result: "Derivation", laws: dict[str, Any], verdict: "Verdict | None",
 
     values = {} if arguments.no_check else views.numeric_values(result, arguments.seconds)
     if arguments.json:
-        print(json.dumps(views.derivation_data(result, laws, verdict, values), indent=2))
+        print(as_json(views.derivation_data(result, laws, verdict, values)))
         return
     view = views.derivation_latex if arguments.latex else views.derivation_text
     print(view(result, laws, verdict, arguments.steps, values), file=sys.stderr if arguments.code else sys.stdout)

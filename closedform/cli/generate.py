@@ -8,11 +8,11 @@ examples:
 """
 
 import argparse
-import json
 import sys
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.output import as_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.output:
         write_atomically(arguments.output, export.source)
     if arguments.json:
-        print(json.dumps(report.export_data(export, kernel.args, kernel.explain()), indent=2))
+        print(as_json(report.export_data(export, kernel.args, kernel.explain())))
     elif not arguments.output:
         print(export.source, end="")
     for note in filter(None, [arguments.explain and kernel.explain(), export.shortfall]):

@@ -9,7 +9,6 @@ examples:
 """
 
 import argparse
-import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,7 @@ from closedform.cli import options
 from closedform.cli.exits import Exit
 from closedform.cli.hellinger_options import model_from
 from closedform.cli.number_options import add_list, number, numbers
+from closedform.cli.output import as_json
 from closedform.formula.errors import InputError
 from closedform.formula.limits import MAX_STUDY_WORKERS
 
@@ -93,7 +93,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         tables.write_study(study, arguments.csv)
     if arguments.plot:
         report.save_figure(getattr(report, arguments.figure)(study), arguments.plot)
-    print(json.dumps(report.study_data(study), indent=2) if arguments.json else study)
+    print(as_json(report.study_data(study)) if arguments.json else study)
     return Exit.DONE
 
 

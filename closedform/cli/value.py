@@ -9,10 +9,10 @@ A divergent formula is an answer, and exits with 0.
 """
 
 import argparse
-import json
 
 from closedform.cli import options
 from closedform.cli.exits import Exit
+from closedform.cli.output import as_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,5 +37,5 @@ def run(arguments: argparse.Namespace) -> Exit:
     found = reference(
         arguments.formula, arguments.digits, at, arguments.where, seconds=arguments.seconds, method=arguments.method
     )
-    print(json.dumps(value_data(found, reading), indent=2) if arguments.json else value_text(found, reading))
+    print(as_json(value_data(found, reading)) if arguments.json else value_text(found, reading))
     return Exit.UNDECIDED if found.status == "undecided" else Exit.DONE

@@ -20,7 +20,8 @@ from closedform.formula.domain_spans import Draw, generic, ordinary, simple, sim
 from closedform.formula.domain_zeros import solutions, total_function
 from closedform.formula.errors import InputError, Undecided
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.lowering import lower, to_sympy
+from closedform.formula.lifting import to_sympy
+from closedform.formula.lowering import lower
 from closedform.formula.names import walk
 from closedform.formula.tree import Node, Op
 

@@ -63,7 +63,7 @@ def _rational(value: float) -> Iterator[Node]:
 def closed_forms(value: float) -> Iterator[Node]:
     """Constants that match the float, simplest first. They are guesses, for the caller to confirm.
 
-    >>> from closedform.formula.lowering import to_sympy
+    >>> from closedform.formula.lifting import to_sympy
     >>> to_sympy(next(closed_forms(0.3989422804014327)))
     sqrt(2)/(2*sqrt(pi))
     """

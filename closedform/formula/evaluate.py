@@ -12,7 +12,7 @@ from closedform.formula.balls import NAN, Ball
 from closedform.formula.breaks import singular_tests
 from closedform.formula.compiling import compile_function
 from closedform.formula.errors import Divergent, NoValue, Undecided, Undefined
-from closedform.formula.lowering import to_sympy
+from closedform.formula.lifting import to_sympy
 from closedform.formula.tree import Node, Op
 
 # A constant that is zero to this many bits counts as zero, on evidence rather than proof, if nothing in it is extreme

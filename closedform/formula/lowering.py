@@ -1,8 +1,8 @@
-"""From a SymPy expression to a tree for numerical work, with derivatives, and back."""
+"""From a SymPy expression to a tree for numerical work, with derivatives."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Any, cast
+from typing import Any
 
 import sympy as sp
 from gmpy2 import mpq
@@ -21,7 +21,7 @@ SHORT_SUM = 12
 MAX_WRITTEN_OUT = 10**6
 NEAR_THE_CIRCLE = 0.97
 
-_CONSTANTS = {
+CONSTANTS = {
     sp.pi: tree.PI,
     sp.E: tree.exp(ONE),
     sp.I: tree.IMAGINARY_UNIT,
@@ -31,7 +31,7 @@ _CONSTANTS = {
     sp.oo: tree.INFINITY,
     -sp.oo: tree.MINUS_INFINITY,
 }
-_RANGED = {sp.Integral: Op.INTEGRAL, sp.Sum: Op.SUM, sp.Product: Op.PRODUCT, special.Root: Op.ROOT}
+RANGED = {sp.Integral: Op.INTEGRAL, sp.Sum: Op.SUM, sp.Product: Op.PRODUCT, special.Root: Op.ROOT}
 _TRUE_WHERE = {"<": (1, 0, 0), "<=": (1, 1, 0), "==": (0, 1, 0), "!=": (1, 0, 1), ">=": (0, 1, 1), ">": (0, 0, 1)}
 
 
@@ -85,8 +85,8 @@ def _lower_anew(expr: Any, scope: Scope) -> Node:
         return tree.exp(exponent) if expr.base is sp.E else tree.power(base, exponent)
     if function := BY_HEAD.get((type(expr), len(expr.args))):
         return apply(function, *(_lower(arg, scope) for arg in expr.args))
-    if expr in _CONSTANTS:
-        return _CONSTANTS[expr]
+    if expr in CONSTANTS:
+        return CONSTANTS[expr]
     return _lower_construct(expr, scope)
 
 
@@ -114,8 +114,8 @@ def _variable_name(expr: Any, scope: Scope) -> str:
 
 
 def _lower_construct(expr: Any, scope: Scope) -> Node:
-    if type(expr) in _RANGED:
-        return _ranged(_RANGED[type(expr)], expr.function, expr.limits, scope)
+    if type(expr) in RANGED:
+        return _ranged(RANGED[type(expr)], expr.function, expr.limits, scope)
     match expr:
         case sp.Piecewise():
             return _piecewise(expr.args, scope)
@@ -338,39 +338,3 @@ def _partial_rule(function: Function, position: int) -> Node | None:
         return None if rule.has(sp.Derivative) else _lower(rule, _placeholders(function.parameters))
     except (ArgumentIndexError, InputError):  # SymPy has no rule, or one in a function that we lack.
         return None
-
-
-@lru_cache(maxsize=2**12)
-def to_sympy(node: Node, binders: bool = False) -> sp.Expr | None:
-    """The evaluated SymPy form of a tree, if it has one. This can be slow: call it under a time limit.
-
-    Cases, integrals, sums and products have one only with `binders`.
-    """
-    args = [to_sympy(arg, binders) for arg in node.args]
-    if any(arg is None for arg in args):
-        return None
-    weights = [sp.Rational(int(weight.numerator), int(weight.denominator)) for weight in node.weights]
-    match node.op:
-        case Op.NUMBER:
-            return sp.Rational(int(node.data.numerator), int(node.data.denominator))
-        case Op.VARIABLE:
-            return sp.Symbol(node.data, real=True)
-        case Op.CONSTANT | Op.INFINITY:
-            return next(constant for constant, known in _CONSTANTS.items() if known is node)
-        case Op.ADD:
-            return sp.Add(to_sympy(tree.number(node.data)), *map(sp.Mul, weights, args))
-        case Op.MUL:
-            return sp.Mul(*map(sp.Pow, args, weights))
-        case Op.POWER:
-            return sp.Pow(*args)
-        case Op.CALL if node.data.head is special.rgamma:
-            return 1 / sp.gamma(*args)
-        case Op.CASES if binders:
-            test, negative, zero, positive = cast(list[sp.Expr], args)
-            return sp.Piecewise((negative, test < 0), (positive, test > 0), (zero, True))
-        case Op.CALL if node.data.head is not sp.hyper:
-            return node.data.head(*args)
-        case Op.INTEGRAL | Op.SUM | Op.PRODUCT if binders:
-            head = next(head for head, op in _RANGED.items() if op is node.op)
-            return head(args[0], (sp.Symbol(node.data, real=True), *args[1:]))
-    return None

@@ -28,7 +28,9 @@ def spoiled_audit(folder, spoiling, *ids):
     (folder / "sitecustomize.py").write_text(SPOILER + "\n".join(spoiling))
     words = [sys.executable, "-m", "closedform", "audit", "--json", *(f"--only={id}" for id in ids)]
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
-    done = subprocess.run(words, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": path})
+    # The cache is keyed on the source files, which this spoiling leaves as they are.
+    settings = {"PYTHONPATH": path, "CLOSEDFORM_CACHE": str(folder / "cache")}
+    done = subprocess.run(words, capture_output=True, text=True, env=os.environ | settings)
     return done.returncode, {check["id"]: check for check in json.loads(done.stdout)["cross_checks"]}
 
 

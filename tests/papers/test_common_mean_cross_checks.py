@@ -17,9 +17,14 @@ GENERATED = {
 }
 
 
-@pytest.mark.parametrize("name", CHECKS)
-def test_cross_check_agrees(name):
-    assert measure(CHECKS[name])
+@pytest.fixture(scope="module", autouse=True)
+def unspoiled():
+    """Derivations and kernels are cached, so they are all made before any is spoiled."""
+    return {name: measure(check) for name, check in CHECKS.items()}
+
+
+def test_each_cross_check_agrees(unspoiled):
+    assert [agreement for agreement in unspoiled.values() if not agreement] == []
 
 
 @pytest.mark.parametrize(

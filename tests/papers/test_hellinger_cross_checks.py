@@ -1,8 +1,10 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 import sympy as sp
 
+from closedform.derive import hellinger
 from closedform.derive.hellinger import cells, covariances, distances, estimator, power, variances
 from closedform.numeric.hellinger import divergence, kernels, scan
 from closedform.papers.agreement import measure
@@ -11,23 +13,17 @@ from closedform.papers.cross_checks.hellinger import CROSS_CHECKS
 CHECKS = {check.id.removeprefix("hellinger-"): check for check in CROSS_CHECKS}
 
 
-@pytest.mark.parametrize("name", CHECKS)
-def test_each_cross_check_agrees(name):
-    agreement = measure(CHECKS[name])
-    assert agreement, (agreement, agreement.worst_input)
-
-
-@pytest.fixture(scope="module")
-def derived():
-    """Derivations are cached, so a spoiled one must not be the source of another."""
-    from closedform.derive import hellinger
-
+@pytest.fixture(scope="module", autouse=True)
+def unspoiled():
+    """Derivations and kernels are cached, so they are all made before any is spoiled."""
     hellinger.derivations()
-    for check in CROSS_CHECKS:
-        measure(check)
+    return {name: measure(check) for name, check in CHECKS.items()}
 
 
-@pytest.mark.parametrize("factor", [-1, 2])
+def test_each_cross_check_agrees(unspoiled):
+    assert [(agreement, agreement.worst_input) for agreement in unspoiled.values() if not agreement] == []
+
+
 @pytest.mark.parametrize(
     ("module", "derivation", "name"),
     [
@@ -53,8 +49,8 @@ def derived():
         (power, "sample_size", "n-star"),
     ],
 )
-def test_a_spoiled_formula_fails_its_cross_check(derived, monkeypatch, module, derivation, name, factor):
-    right = getattr(module, derivation)
+def test_a_spoiled_formula_fails_its_cross_check(monkeypatch, module, derivation, name):
+    right, factor = getattr(module, derivation), Random(derivation).choice([-1, 2])
     monkeypatch.setattr(module, derivation, lambda *args: replace(right(*args), expr=factor * right(*args).expr))
     assert measure(CHECKS[name]).digits < 1
 

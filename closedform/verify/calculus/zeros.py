@@ -5,7 +5,7 @@ from contextlib import suppress
 import sympy as sp
 
 from closedform.formula import tree
-from closedform.formula.lowering import to_sympy
+from closedform.formula.lifting import to_sympy
 from closedform.formula.tree import Node, Op
 from closedform.formula.worker import OutOfTime, seconds_left, time_limit
 from closedform.verify.calculus.binders import Calculus

@@ -10,7 +10,7 @@ from closedform.formula import balls, tree
 from closedform.formula.domain_charts import SIGNS, Chart
 from closedform.formula.errors import NoValue
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.lowering import to_sympy
+from closedform.formula.lifting import to_sympy
 from closedform.formula.tree import Node, Op
 from closedform.verify.checking.instances import problems
 from closedform.verify.checking.scope import Scope

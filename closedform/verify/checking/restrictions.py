@@ -14,7 +14,8 @@ from closedform.formula.domain import constant
 from closedform.formula.domain_charts import BITS, SIGNS, Constraint
 from closedform.formula.domain_spans import generic, ordinary, simple
 from closedform.formula.evaluate import Evaluator
-from closedform.formula.lowering import lower, to_sympy
+from closedform.formula.lifting import to_sympy
+from closedform.formula.lowering import lower
 from closedform.verify.checking.assumptions import plain
 from closedform.verify.checking.claim import Claim
 from closedform.verify.checking.comparison import Outcome, compare
