@@ -76,7 +76,7 @@ def test_measures(run, words, shown):
     [
         (["kl", "Poison(a)", "Poisson(b)"], "Did you mean Poisson"),
         (["entropy", "Gamma(a, scale=2)"], "Choose from shape, rate"),
-        (["entropy", "Exp(1)"], "Did you mean Exponential"),
+        (["entropy", "Exponentail(1)"], "Did you mean Exponential"),
         (["helinger2", "Normal", "Normal"], "Did you mean hellinger2"),
         (["kl", "Normal"], "two distributions"),
         (["renyi", "Normal", "Normal"], "needs --order"),
