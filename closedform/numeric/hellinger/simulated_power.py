@@ -29,7 +29,7 @@ def rejected_share(fitted: Fit, shares: Array, n: int, alpha: float, studies: in
 def _pooled(fits: Fit, n: int, alpha: float, rng: np.random.Generator) -> Array:
     """The statistics, in order, of a bootstrap sample from each study, or of several if the level is low."""
     q = null_probabilities(fits, np.full(len(fits.u), True))
-    if (count := resolving(alpha, len(q))) > MAX_POOLED_SAMPLES:
+    if (count := resolving(alpha, len(q))) > max(MAX_POOLED_SAMPLES, len(q)):
         raise InputError(
             f"At n = {n} the test is a bootstrap, and a level of {alpha:g} needs over {MAX_POOLED_SAMPLES:,} samples."
         )
