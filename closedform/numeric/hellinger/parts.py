@@ -11,6 +11,7 @@ from closedform.numeric.hellinger import model_code, quadrature
 from closedform.numeric.hellinger.histogram import Array
 
 NOISY = 1e-10  # Rounding of a log density that differences cannot bear.
+FEW_MASSES, SMALL = 8, 100  # So many masses at such values are quicker than two tails by differences, and as accurate.
 
 
 def cuts_of(edges: Array, discrete: bool) -> Array:
@@ -64,12 +65,13 @@ class Part:
 
 
 class Layout:
-    """The cells that hold one integer, and those integers; the wide cells, their cuts, and which cuts bound each."""
+    """The summed cells, their integers and the first of each; the wide cells, their cuts and which bound each."""
 
-    def __init__(self, cuts: Array, single: Array, reached: Array) -> None:
-        self.single, self.wide = np.flatnonzero(single), np.flatnonzero(reached & ~single)
-        used = np.union1d(self.wide, self.wide + 1)
-        self.values, self.cuts = cuts[self.single + 1, None], cuts[used, None]
+    def __init__(self, cuts: Array, summed: Array, reached: Array) -> None:
+        self.summed, self.wide = np.flatnonzero(summed), np.flatnonzero(reached & ~summed)
+        used, widths = np.union1d(self.wide, self.wide + 1), np.diff(cuts)[self.summed].astype(int)
+        self.starts, self.cuts = np.cumsum(widths) - widths, cuts[used, None]
+        self.values = (np.repeat(cuts[self.summed] + 1 - self.starts, widths) + np.arange(widths.sum()))[:, None]
         self.low = np.searchsorted(used, self.wide)
         self.high = self.low + 1
 
@@ -85,7 +87,7 @@ class ClosedPart(Part):
     @cached_property
     def differentiable(self) -> bool:
         """False if a parameter is the shape of an incomplete gamma or beta function, which has no such formula."""
-        needed = [True] * bool(len(self._layout.wide)) + [False] * bool(len(self._layout.single))
+        needed = [True] * bool(len(self._layout.wide)) + [False] * bool(len(self._layout.summed))
         return not self.axes or all(map(self._derivative_kernel, needed))
 
     def jets(self, mapped: Array) -> Array:
@@ -112,8 +114,10 @@ class ClosedPart(Part):
     def _assembled(self, layout: Layout, formulas: Callable[[bool, Array], Any], t: Array, count: int = 1) -> Array:
         """`formulas` gives `count` arrays for the masses at x, or as many for each tail."""
         q = np.zeros((count, len(self.reached), t.shape[-1]))
-        if len(layout.single):
-            q[:, layout.single] = formulas(False, layout.values)
+        if len(layout.summed):
+            masses = formulas(False, layout.values)
+            several = len(layout.values) > len(layout.summed)
+            q[:, layout.summed] = np.add.reduceat(masses, layout.starts, 1) if several else masses
         if len(layout.wide):
             tails = np.array(formulas(True, layout.cuts))
             low, high = tails.take(layout.low, 1), tails.take(layout.high, 1)
@@ -135,7 +139,12 @@ class ClosedPart(Part):
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self.cuts, self.reached & self.model.discrete & (np.diff(self.cuts) == 1), self.reached)
+        (least, greatest), low, high = self.facts.hull, self.cuts[:-1], self.cuts[1:]
+        summed = high - low == 1
+        narrow = (high - low <= FEW_MASSES) & (low >= max(least - 1, -SMALL)) & (high <= min(greatest, SMALL))
+        if self.model.discrete and self.axes and (narrow & ~summed).any() and not self._derivative_kernel(True):
+            summed |= narrow
+        return Layout(self.cuts, self.reached & self.model.discrete & summed, self.reached)
 
     @cached_property
     def _by_tails(self) -> Layout:
