@@ -1,7 +1,6 @@
 """What the commands `fit`, `select` and `power` share: their options, their inputs, and how they end."""
 
 import argparse
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from closedform.cli import data_options, options
 from closedform.cli.exits import Exit
 from closedform.cli.number_options import add_list, number
+from closedform.cli.output import as_json
 
 if TYPE_CHECKING:
     from closedform.families import Distribution
@@ -69,7 +69,7 @@ def finish(
         found = recompute(*results)
     if arguments.json:
         check = {} if found is None else {"verification": {"status": found.status, **asdict(found)}}
-        print(json.dumps(data() | check, indent=2, allow_nan=False))
+        print(as_json(data() | check))
     elif found is not None:
         print(f"\n{found}")
     return Exit.DONE if found is None else OF_STATUS[found.status]
