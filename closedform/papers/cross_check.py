@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from closedform import numeric
+
 Comparison = tuple[str, Any, Any]
+
+# A few points do not repay compiling. The cross-checks of the procedures run the compiled code.
+generate = partial(numeric.generate, backend="numpy")
 
 
 @dataclass(frozen=True)

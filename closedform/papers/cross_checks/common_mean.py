@@ -12,7 +12,7 @@ from closedform.derive import common_mean as derived
 from closedform.derive.common_mean import marginals
 from closedform.derive.derivation import Derivation
 from closedform.numeric.bayes import kernels, mean_prior
-from closedform.papers.cross_check import Comparison, CrossCheck
+from closedform.papers.cross_check import Comparison, CrossCheck, generate
 from closedform.papers.cross_checks import common_mean_references as reference
 from closedform.papers.cross_checks.common_mean_quadrature import Integrals
 from closedform.papers.cross_checks.common_mean_references import Data, mp
@@ -47,13 +47,8 @@ MORE_GROUPS = (Data("four groups", (12, 2, 7, 16), (62.3, 60.3, 59.5, 61.5), (12
 
 def _generated(derivation: Derivation | sp.Expr, **values: Any) -> Any:
     """The generated function's value. It takes from `values` what it needs."""
-    kernel = _kernel(derivation)
+    kernel = generate(derivation)
     return kernel(*(values[name] for name in kernel.args))
-
-
-@cache
-def _kernel(derivation: Derivation | sp.Expr) -> numeric.Kernel:
-    return numeric.generate(derivation, backend="numpy")  # A few points do not repay compiling.
 
 
 def _models() -> Iterator[tuple[str, dict[str, Any]]]:

@@ -11,8 +11,7 @@ import sympy as sp
 from closedform.derive.hellinger import cells, covariances, distances, estimator, power, variances
 from closedform.derive.hellinger.notation import g, p, q
 from closedform.families import Geometric, Poisson
-from closedform.numeric import generate
-from closedform.papers.cross_check import Comparison
+from closedform.papers.cross_check import Comparison, generate
 from closedform.papers.cross_checks import hellinger_inputs as inputs
 from closedform.papers.cross_checks import hellinger_references as exact
 from closedform.papers.cross_checks.hellinger_references import Problem, mp
@@ -89,7 +88,7 @@ def jacobians() -> Comparisons:
     }
     for (model, (mass, values)), single in product(masses.items(), (True, False)):
         formulas = [derive(model, single) for derive in (cells.cell_probability, cells.jacobian, cells.curvature)]
-        kernel = generate(formulas, (*cells.cell_variables(model, single), *model.free), backend="numpy")
+        kernel = generate(formulas, (*cells.cell_variables(model, single), *model.free))
         for value, ends in product(values, [(0,), (3,), (200,)] if single else [(-1, 2), (2, 9), (6, np.inf)]):
             yield f"{model} at {value}, cell {ends}", kernel(*ends, value), _cell_derivatives(mass, ends, value)
 
@@ -188,7 +187,7 @@ _SETTINGS = (0.04, 0.27, 12.6), (1e-9, 4.5e-5, 3.84), (3.9, 0.44, 1e-3)  # D, Ω
 
 
 def power_function() -> Comparisons:
-    kernel = generate(power.power_function(), "n D Omega c", backend="numpy")
+    kernel = generate(power.power_function(), "n D Omega c")
     for setting, n in product(_SETTINGS, (0.01, 1, 5)):
         size = n / setting[0]
         reference = exact.normal_power(size, *map(mp.convert, setting))
