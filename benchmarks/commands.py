@@ -1,6 +1,6 @@
 """Time and peak memory of every command: with an empty cache, with a warm one, and on an input ten times as large.
 
-Memory is that of the largest process. Times include starting Python.
+Times include starting Python. Memory is that of the largest process, and never less than this script's own.
 """
 
 import os
