@@ -1,5 +1,6 @@
 """From a SymPy expression to a tree for numerical work, with derivatives."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -91,6 +92,8 @@ def _lower_anew(expr: Any, scope: Scope) -> Node:
 
 
 def _combined(adding: bool, operands: list[Node]) -> Node:
+    if all(operand.op is Op.NUMBER for operand in operands):  # As most are, at a point that a check tries.
+        return tree.number((sum if adding else math.prod)(operand.data for operand in operands))
     return tree.watched((tree.add if adding else tree.multiply)([(operand, 1) for operand in operands]), operands)
 
 

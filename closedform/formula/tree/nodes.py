@@ -270,6 +270,9 @@ def power(base: Node, exponent: Node) -> Node:
     if exponent is ZERO and not base.risky:
         return ONE
     if exponent.op is Op.NUMBER and exponent is not ZERO:
+        exact = _exact_power(base.data, exponent.data) if base.op is Op.NUMBER and base is not ZERO else None
+        if exact is not None:
+            return number(exact)
         return multiply(((base, exponent.data),))
     if base.data is EXP and base.positive:
         return exp(base.args[0] * exponent)
