@@ -76,61 +76,59 @@ def _hazards(node: Node) -> tuple[Node, ...]:
 
 def substitute(node: Node, values: Mapping[str, Node], watch: bool = False) -> Node:
     """With `watch`, the values may be at poles, and no pole is simplified away."""
-    done: dict[Node, Node] = {}
+    return _substituted(node, values, watch, {})
 
-    def visit(node: Node) -> Node:
-        if node.free.isdisjoint(values):
-            return node
-        if node.op is Op.VARIABLE:
-            return values[node.data]
-        if node not in done:
-            done[node] = visit_binder(node) if node.op in BINDERS else visit_operation(node)
-        return done[node]
 
-    def visit_operation(node: Node) -> Node:
-        args = [visit(arg) for arg in node.args]
-        if watch and node.op is Op.MUL:
-            args = [multiply([factor]) for factor in zip(args, node.weights, strict=True)]
-            return watched(multiply((arg, 1) for arg in args), args)
-        return watched(rebuild(node, args), args) if watch and node.op is Op.ADD else rebuild(node, args)
+# These walks are not closures: one that calls itself is a reference cycle, and collecting those is slow.
+def _substituted(node: Node, values: Mapping[str, Node], watch: bool, done: dict[Node, Node]) -> Node:
+    if node.free.isdisjoint(values):
+        return node
+    if node.op is Op.VARIABLE:
+        return values[node.data]
+    if node not in done:
+        args = [_substituted(arg, values, watch, done) for arg in node.args[node.op in BINDERS :]]
+        if node.op in BINDERS:
+            done[node] = _rebound(node, values, args)
+        else:
+            done[node] = _rebuilt_watching(node, args) if watch else rebuild(node, args)
+    return done[node]
 
-    def visit_binder(node: Node) -> Node:
-        name = node.data
-        while any(name in value.free for value in values.values()) or (name != node.data and name in node.free):
-            name += "'"
-        body = substitute(node.args[0], {**values, node.data: variable(name)})
-        return make(node.op, name, (body, visit(node.args[1]), visit(node.args[2])))
 
-    return visit(node)
+def _rebuilt_watching(node: Node, args: list[Node]) -> Node:
+    if node.op is Op.MUL:
+        args = [multiply([factor]) for factor in zip(args, node.weights, strict=True)]
+        return watched(multiply((arg, 1) for arg in args), args)
+    return watched(rebuild(node, args), args) if node.op is Op.ADD else rebuild(node, args)
+
+
+def _rebound(binder: Node, values: Mapping[str, Node], ends: list[Node]) -> Node:
+    name = binder.data
+    while any(name in value.free for value in values.values()) or (name != binder.data and name in binder.free):
+        name += "'"
+    return make(binder.op, name, (substitute(binder.args[0], {**values, binder.data: variable(name)}), *ends))
 
 
 def rewrite(node: Node, name: str, rule: Callable[[Node], Node]) -> Node:
     """Apply `rule` to each subtree that holds the variable, from the leaves up."""
     done: dict[Node, Node] = {}
-
-    def visit(node: Node) -> Node:
-        if name not in node.free:
-            return node
-        if node not in done:
-            args = [visit(arg) for arg in node.args]
-            done[node] = rule(node if tuple(args) == node.args else rebuild(node, args))
-        return done[node]
-
-    return visit(node)
+    for part in subtrees(node, name):
+        args = [done.get(arg, arg) for arg in part.args]
+        done[part] = rule(part if tuple(args) == part.args else rebuild(part, args))
+    return done.get(node, node)
 
 
 def subtrees(node: Node, name: str | None = None) -> list[Node]:
     """Each subtree once, from the leaves up; with a name, only those that hold that variable."""
     found: dict[Node, None] = {}
-
-    def visit(node: Node) -> None:
-        if node not in found and (name is None or name in node.free):
-            for arg in node.args:
-                visit(arg)
-            found[node] = None
-
-    visit(node)
+    _collect((node,), name, found)
     return list(found)
+
+
+def _collect(nodes: Iterable[Node], name: str | None, found: dict[Node, None]) -> None:
+    for node in nodes:
+        if node not in found and (name is None or name in node.free):
+            _collect(node.args, name, found)
+            found[node] = None
 
 
 def is_opaque(node: Node, name: str) -> bool:
