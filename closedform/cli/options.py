@@ -63,10 +63,18 @@ def output_path(text: str) -> Path:
 def refuse_overwriting(arguments: argparse.Namespace) -> None:
     """No output may go to a file that the same command line names for another purpose, such as its input."""
     values = [each for value in vars(arguments).values() for each in (value if isinstance(value, list) else [value])]
-    named = [os.path.realpath(value) for value in values if isinstance(value, Path) or _is_file(value)]
+    named = [_identity(value) for value in values if isinstance(value, Path) or _is_file(value)]
     for output in (value for value in values if isinstance(value, _Output)):
-        if named.count(os.path.realpath(output)) > 1:
+        if named.count(_identity(output)) > 1:
             raise InputError(f"{output} is named twice, and writing it would overwrite the other.")
+
+
+def _identity(path: str | Path) -> object:
+    """A file can have several names: links, or another letter case on macOS and Windows."""
+    if not os.path.exists(path):
+        return os.path.realpath(path)
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
 
 
 def _is_file(value: object) -> bool:

@@ -95,7 +95,12 @@ def test_bad_input_gives_one_line(run, words, message):
 
 def test_no_output_overwrites_an_input_or_another_output(run, claim_file, tmp_path):
     claims, page = claim_file("1 < 2"), str(tmp_path / "page.html")
-    for words in (["check", claims, "--html", claims], ["audit", "--html", page, "--errata", page]):
+    os.link(claims, alias := str(tmp_path / "alias.html"))
+    for words in (
+        ["check", claims, "--html", claims],
+        ["check", claims, "--html", alias],
+        ["audit", "--html", page, "--errata", page],
+    ):
         status, _, err = run(*words)
         assert status == 2
         assert "would overwrite" in err
