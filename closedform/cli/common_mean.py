@@ -13,8 +13,8 @@ from typing import Any
 
 from closedform.cli import data_options, options
 from closedform.cli.exits import Exit
-from closedform.cli.hellinger_options import finish
 from closedform.cli.number_options import number
+from closedform.cli.output import finish
 from closedform.formula.errors import InputError
 
 SUMMARIES = {"n": "sizes", "mean": "means", "sd": "standard deviations", "variance": "variances, in place of --sd"}

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from closedform.cli import data_options, hellinger_options, options
 from closedform.cli.exits import Exit
 from closedform.cli.number_options import number
+from closedform.cli.output import finish
 
 if TYPE_CHECKING:
     from closedform.families import Distribution
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.plot:
         report.save_figure(report.fit_figure(fitted), arguments.plot)
     source = hellinger_options.source_data(table) | {"seed": arguments.seed, "untested": remark or None}
-    return hellinger_options.finish(
+    return finish(
         arguments,
         lambda: [
             *hellinger_options.heading(table, model=model, alternative=against),

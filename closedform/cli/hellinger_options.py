@@ -1,21 +1,16 @@
-"""What the commands `fit`, `select` and `power` share: their options, their inputs, and how they end."""
+"""What the commands `fit`, `select` and `power` share: their options and their inputs."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from closedform.cli import data_options, options
-from closedform.cli.exits import Exit
 from closedform.cli.number_options import add_list, number
-from closedform.cli.output import as_json
 
 if TYPE_CHECKING:
     from closedform.families import Distribution
     from closedform.numeric.data import CountData
 
 MODEL_HELP = 'such as Poisson, "Binomial(10, p)" or "Density(x*exp(-a*x), x, [0, oo])"; names are fitted'
-OF_STATUS = {"agrees": Exit.DONE, "disagrees": Exit.FAILED, "undecided": Exit.UNDECIDED}
 
 
 def add_shared(parser: argparse.ArgumentParser, h: float | None = 0.5) -> None:
@@ -54,22 +49,3 @@ def heading(table: "CountData | None", **models: "Distribution | None") -> list[
 
 def source_data(table: "CountData | None") -> dict[str, Any]:
     return {"reading": table.reading, "skipped": table.skipped} if table else {}
-
-
-def finish(
-    arguments: argparse.Namespace, text: Callable[[], list[str]], data: Callable[[], dict[str, Any]], *results: Any
-) -> Exit:
-    """Print the result, and with --verify what mpmath makes of it."""
-    if not arguments.json:
-        print("\n".join(text()), flush=True)
-    found = None
-    if arguments.verify:
-        from closedform.papers.recomputation import recompute
-
-        found = recompute(*results)
-    if arguments.json:
-        check = {} if found is None else {"verification": {"status": found.status, **asdict(found)}}
-        print(as_json(data() | check))
-    elif found is not None:
-        print(f"\n{found}")
-    return Exit.DONE if found is None else OF_STATUS[found.status]

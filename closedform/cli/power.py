@@ -16,6 +16,7 @@ from typing import Any
 from closedform.cli import data_options, hellinger_options, options
 from closedform.cli.exits import Exit
 from closedform.cli.number_options import add_list, number
+from closedform.cli.output import finish
 from closedform.formula.errors import InputError
 
 DISTRIBUTION = re.compile(r"\s*[\w -]+(\(.*\))?\s*", re.DOTALL)
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.plot:
         report.save_figure(report.power_figure(confirmed), arguments.plot)
     source = hellinger_options.source_data(table) | {"population": law and str(law), "seed": arguments.seed}
-    return hellinger_options.finish(
+    return finish(
         arguments,
         lambda: [*hellinger_options.heading(table, population=law, model=model), report.power_text(confirmed)],
         lambda: source | report.power_data(confirmed),

@@ -9,6 +9,7 @@ import argparse
 
 from closedform.cli import data_options, hellinger_options
 from closedform.cli.exits import Exit
+from closedform.cli.output import finish
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.plot:
         report.save_figure(report.selection_figure(choice), arguments.plot)
     hint = ["`closedform fit FILE SMALLER --against LARGER` does that test."] * (choice.relation == "nested")
-    return hellinger_options.finish(
+    return finish(
         arguments,
         lambda: [*hellinger_options.heading(table, first=first, second=second), report.selection_text(choice), *hint],
         lambda: hellinger_options.source_data(table) | report.selection_data(choice),

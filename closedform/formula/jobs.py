@@ -1,11 +1,12 @@
 """Independent jobs on every core. Each thread only waits for a worker process of its own."""
 
-import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import closing
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
+
+from closedform.formula.worker import cores
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -33,7 +34,7 @@ def run_jobs(
 
 def _on_threads(jobs: Sequence[Callable[[], T]]) -> Generator[tuple[int, T], None, None]:
     # Unlike an executor's, these threads are daemons: Ctrl-C need not wait for the jobs under way.
-    with ThreadPool(max(1, min(len(jobs), _cores(), MAX_WORKERS))) as pool:
+    with ThreadPool(max(1, min(len(jobs), cores(), MAX_WORKERS))) as pool:
         yield from pool.imap_unordered(lambda index: (index, jobs[index]()), range(len(jobs)))
 
 
@@ -44,7 +45,3 @@ def _on_executor(jobs: Sequence[Callable[[], T]], executor: Executor) -> Generat
     finally:
         for future in futures:
             future.cancel()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -86,6 +86,11 @@ def seconds_left() -> float:
     return min(_deadlines[-1:], default=math.inf) - time.monotonic()
 
 
+def cores() -> int:
+    """The number of processors that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def start_worker() -> None:
     """Start a worker now, so that it loads SymPy while the caller does."""
     if not _idle:

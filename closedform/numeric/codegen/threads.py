@@ -3,6 +3,7 @@
 import os
 
 from closedform.formula.errors import InputError
+from closedform.formula.worker import cores
 
 MOST_THREADS = 64
 
@@ -12,5 +13,4 @@ def thread_count() -> int:
     setting = os.environ.get("CLOSEDFORM_THREADS")
     if setting and not (setting.isdecimal() and int(setting)):
         raise InputError(f"CLOSEDFORM_THREADS must be a positive whole number, not {setting!r}.")
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(int(setting or available), MOST_THREADS)
+    return min(int(setting or cores()), MOST_THREADS)

@@ -39,9 +39,14 @@ class Effort:
     is_cheap: bool = True
 
     @property
+    def is_elementary(self) -> bool:
+        """Whether the claim can be evaluated quickly at any size of argument."""
+        return self.reach == math.inf
+
+    @property
     def extreme(self) -> Precision:
         """Special functions of extreme arguments are too slow to chase cancellation far."""
-        return self.precision if self.reach == math.inf else replace(self.precision, most=3 * self.precision.wanted)
+        return self.precision if self.is_elementary else replace(self.precision, most=3 * self.precision.wanted)
 
     def between_constants(self) -> "Effort":
         return replace(self, precision=replace(self.constants, wanted=self.precision.wanted), deep=self.constants)

@@ -112,8 +112,8 @@ class Opponent:
 
     def _swept(self) -> Iterator[Point]:
         gap = self.sides[0] - self.sides[1]
-        jumps = self.effort.reach == math.inf and any(part.data is tree.FLOOR for part in tree.subtrees(gap))
-        if self.effort.reach == math.inf and (self._is_plain_bound or jumps):
+        jumps = any(part.data is tree.FLOOR for part in tree.subtrees(gap))
+        if self.effort.is_elementary and (self._is_plain_bound or jumps):
             points = lattice.suspects(self.problem.sign, gap, self.chart)
             yield from (point for point in points if self.chart.completed(point) is not None)
 
@@ -131,7 +131,7 @@ class Opponent:
             yield from self._probes(self._farther() if self._is_plain_bound else (), Kind.FAR)
 
     def _farther(self) -> Iterator[Point | None]:
-        is_elementary = self.effort.reach == math.inf
+        is_elementary = self.effort.is_elementary
         for decades in (*self.effort.decades, *self.effort.far_decades[:2]) if is_elementary else self.effort.decades:
             yield from far_points.staggered(self.chart, decades, self.rng)
         yield from far_points.towers(islice(self._lines(), len(self.chart.names) * is_elementary))
@@ -228,7 +228,7 @@ class Opponent:
         yield Probe(base | low.points[-1], Kind.TOUCHING if low.vanishes and not low.guesses else Kind.LOWEST)
 
     def _at_scale(self, span: Span, decades: int) -> list[Mark]:
-        too_far = span.integer and decades > LARGEST_INTEGER_DECADES and self.effort.reach < math.inf
+        too_far = span.integer and decades > LARGEST_INTEGER_DECADES and not self.effort.is_elementary
         return [] if too_far else list(span.approaches(decades))
 
 
