@@ -177,6 +177,8 @@ def _is_hard(constraint: Constraint, integers: frozenset[str]) -> bool:
 
 def constant(node: Node) -> sp.Expr:
     """A coordinate of a point as a SymPy constant."""
+    if node.data is tree.FLOOR:  # SymPy would write out every digit.
+        return unevaluated(sp.floor, [constant(node.args[0])])
     roots = [part for part in tree.subtrees(node) if part.op is Op.ROOT]
     if node in roots:
         variable = sp.Symbol(node.data, real=True)

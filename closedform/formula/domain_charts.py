@@ -104,7 +104,8 @@ class Chart:
 
     def admits(self, whole: Point, surely: bool = False) -> bool:
         """Whether values for all variables, the dependent ones too, satisfy the conditions."""
-        if not all(tree.is_integer(whole[name]) for name in self.integers & whole.keys()):
+        counts = (whole[name] for name in self.integers & whole.keys())
+        if not all(tree.is_integer(value) or value.data is tree.FLOOR for value in counts):
             return False
         return all(each.given(whole).holds(self.evaluator, surely) for each in self.stated)
 

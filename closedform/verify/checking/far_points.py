@@ -24,8 +24,9 @@ def staggered(chart: Chart, decades: int, rng: Random) -> Iterator[Point | None]
 
 
 def towers(lines: Iterable[tuple[Point, str, list[Span]]]) -> Iterator[Point]:
-    """One real variable at a time, at a size whose logarithm is itself huge. Some lie outside the domain."""
+    """One variable at a time, at a size whose logarithm is itself huge. Some lie outside the domain."""
     for base, name, spans in lines:
-        sides = {side for span in spans if not span.integer for _, side in span.origins()}
-        for decades, side, direction in product(TOWER_DECADES, sorted(sides), (1, -1)):
-            yield base | {name: tree.exp(tree.number(direction * 10**decades)) * side}
+        sides, whole = {side for span in spans for _, side in span.origins()}, spans[0].integer
+        for decades, side, direction in product(TOWER_DECADES, sorted(sides), (1,) if whole else (1, -1)):
+            value = tree.exp(tree.number(direction * 10**decades)) * side
+            yield base | {name: tree.call(tree.FLOOR, value) if whole else value}
